@@ -1,0 +1,3 @@
+if(FERRY_MPI)
+  ferry_add_folders(*)
+endif()
