@@ -1,0 +1,1 @@
+// The shim includes this header for netgen's callers, and uses nothing of it.
