@@ -35,6 +35,7 @@ missing_packages() {
       has clang-format || echo clang-format
       has clang-tidy || echo clang-tidy
       has shellcheck || echo shellcheck
+      has jq || echo jq
       ;;
     both_mpis)
       has mpicc.openmpi || echo libopenmpi-dev openmpi-bin

@@ -1,6 +1,6 @@
 /* MPICH never gives up its core while it waits, so with more ranks than cores every message costs
    a time slice. This wraps the polling function of its UCX transport and yields after a miss. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): glibc's switch for RTLD_NEXT */
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sched.h>
 

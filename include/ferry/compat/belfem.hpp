@@ -21,7 +21,7 @@
 #include "commtypes.hpp"
 // clang-format on
 
-extern belfem::Communicator gComm;  // NOLINT(readability-redundant-declaration): some hosts omit it
+extern belfem::Communicator gComm;
 
 #ifdef BELFEM_MPI
 #include <ferry/compat/belfem/parallel.hpp>
