@@ -23,6 +23,7 @@ missing_packages() {
       ;;
     tests)
       has pkg-config || echo pkg-config
+      has python3 || echo python3
       has_header gtest/gtest.h || echo libgtest-dev
       has_header boost/mpi.hpp || echo libboost-mpi-dev
       has_header eigen3/Eigen/Core || echo libeigen3-dev
@@ -30,6 +31,10 @@ missing_packages() {
       ;;
     benchmarks)
       has python3 || echo python3
+      ;;
+    wheels)
+      has python3-config || echo python3-dev
+      python3 -m pip --version >/dev/null 2>&1 || echo python3-pip
       ;;
     linters)
       has clang-format || echo clang-format
