@@ -1,0 +1,15 @@
+//! Callers' memory. It may be uninitialised and a peer may write it, so it is never a Rust slice.
+
+mod bytes;
+mod grid;
+pub mod indexed;
+mod kernel;
+pub mod records;
+mod scratch;
+mod valgrind;
+
+pub use bytes::{Bytes, Source, Target};
+pub use grid::{Grid, Layout, SourceGrid, TargetGrid};
+pub use kernel::Kernel;
+pub use scratch::{Scratch, prepare};
+pub use valgrind::mark_defined;

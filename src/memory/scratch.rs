@@ -1,0 +1,86 @@
+//! Temporary buffers, and huge pages for fresh memory.
+
+use std::alloc::{Layout, alloc, dealloc};
+use std::ptr::NonNull;
+
+use super::{Source, Target};
+use crate::error::Result;
+use crate::settings;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Asks for huge pages before the first touch, whose page faults cost more than a copy.
+#[inline]
+pub fn prepare(target: Target) {
+    if target.len() >= HUGE_PAGE && settings::get().huge_pages {
+        let range = target.addresses();
+        let (start, end) = (range.start.next_multiple_of(HUGE_PAGE), range.end & !(HUGE_PAGE - 1));
+        if start < end {
+            let pages = target.as_ptr().with_addr(start).cast();
+            // SAFETY: whole pages inside the buffer; the advice changes no byte, and may fail.
+            unsafe { libc::madvise(pages, end - start, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
+/// Uninitialised bytes, aligned for any element.
+pub struct Scratch {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it owns its bytes, and is not `Sync`.
+unsafe impl Send for Scratch {}
+
+impl Scratch {
+    pub fn new(len: usize) -> Result<Self> {
+        if len == 0 {
+            return Ok(Self::default());
+        }
+        // An element's alignment divides its size, and up to 16 is the allocator's quick path.
+        let alignment = (1 << len.trailing_zeros().min(6)).max(16);
+        let allocated = Layout::from_size_align(len, alignment).ok().and_then(|layout| {
+            // SAFETY: the size is not zero.
+            NonNull::new(unsafe { alloc(layout) }).map(|start| Self { start, layout })
+        });
+        let scratch = allocated.ok_or_else(|| error!(Memory, "cannot allocate {len} bytes"))?;
+        prepare(scratch.target());
+        Ok(scratch)
+    }
+
+    /// `len` bytes of a buffer that is kept between calls. Growing loses the contents.
+    pub fn at_least(&mut self, len: usize) -> Result<Target<'_>> {
+        if self.layout.size() < len {
+            *self = Self::new(len.next_multiple_of(64))?;
+        }
+        Ok(self.target().slice(0..len))
+    }
+
+    #[inline]
+    pub fn target(&self) -> Target<'_> {
+        // SAFETY: the allocation lives as long as `self`, and no Rust reference points into it.
+        unsafe { Target::from_raw(self.start.as_ptr(), self.layout.size()) }
+    }
+
+    #[inline]
+    pub fn source(&self) -> Source<'_> {
+        self.target().as_source()
+    }
+}
+
+impl Default for Scratch {
+    #[inline]
+    fn default() -> Self {
+        Self { start: NonNull::<u128>::dangling().cast(), layout: Layout::new::<()>() }
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        if self.layout.size() != 0 {
+            // SAFETY: allocated in `new` with this layout.
+            unsafe { dealloc(self.start.as_ptr(), self.layout) }
+        }
+    }
+}
