@@ -1,0 +1,115 @@
+//! How a framed message describes itself.
+
+use std::fmt;
+
+use super::Envelope;
+use crate::element::{Element, Kind};
+
+/// Numbered as in the C ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    Sequence,
+    Matrix,
+    /// The lengths of a list's sequences, whose elements follow in frames of their own.
+    List,
+}
+
+impl Shape {
+    #[inline]
+    pub fn from_number(number: u32) -> Option<Self> {
+        [Self::Scalar, Self::Sequence, Self::Matrix, Self::List].get(number as usize).copied()
+    }
+
+    /// The size of what a row of a frame holds.
+    #[inline]
+    fn cell(self, element: Element) -> usize {
+        if self == Self::List { size_of::<u64>() } else { element.size }
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(["scalar", "sequence", "matrix", "list"][*self as usize])
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub shape: Shape,
+    pub element: Element,
+    pub rows: usize,
+    /// 1 unless it is a matrix.
+    pub cols: usize,
+    /// An integer scalar that is zero, which some hosts send for an empty sequence.
+    pub is_zero: bool,
+}
+
+impl Frame {
+    #[inline]
+    pub fn new(shape: Shape, element: Element, rows: usize, cols: usize) -> Self {
+        Self { shape, element, rows, cols, is_zero: false }
+    }
+
+    #[inline]
+    pub fn sequence(element: Element, len: usize) -> Self {
+        Self::new(Shape::Sequence, element, len, 1)
+    }
+
+    #[inline]
+    pub fn column_bytes(&self) -> usize {
+        self.rows.wrapping_mul(self.shape.cell(self.element))
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.column_bytes() * self.cols
+    }
+
+    #[inline]
+    pub fn envelope(&self, number: u32) -> Envelope {
+        let flags =
+            self.shape as u64 | (self.element.kind as u64) << 2 | u64::from(self.is_zero) << 5;
+        let dims =
+            if self.shape == Shape::Matrix { [self.rows as u64, self.cols as u64] } else { [0; 2] };
+        Envelope {
+            number,
+            label: flags | (self.element.size as u64) << 8,
+            bytes: self.bytes(),
+            dims,
+        }
+    }
+
+    /// `None` if no frame has this envelope.
+    #[inline]
+    pub fn of(envelope: &Envelope) -> Option<Self> {
+        let Envelope { label, bytes, dims, .. } = *envelope;
+        let shape = Shape::from_number(label as u32 & 3)?;
+        let size = u32::try_from(label >> 8).ok().filter(|&size| size > 0)? as usize;
+        let element = Element::new(Kind::from_number(label as u32 >> 2 & 7)?, size);
+        let cell = shape.cell(element);
+        let (rows, cols) = match shape {
+            Shape::Scalar => (1, 1),
+            Shape::Matrix => {
+                (isize::try_from(dims[0]).ok()? as usize, isize::try_from(dims[1]).ok()? as usize)
+            }
+            _ if cell.is_power_of_two() => (bytes >> cell.trailing_zeros(), 1),
+            _ => (bytes / cell, 1),
+        };
+        let consistent =
+            rows.checked_mul(cols)?.checked_mul(cell)? == bytes && bytes <= isize::MAX as usize;
+        consistent.then_some(Self { shape, element, rows, cols, is_zero: label >> 5 & 1 == 1 })
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { element, rows, cols, .. } = self;
+        match self.shape {
+            Shape::Scalar => write!(f, "a scalar ({element})"),
+            Shape::Sequence => write!(f, "a sequence of {rows} ({element})"),
+            Shape::Matrix => write!(f, "a matrix of {rows} x {cols} ({element})"),
+            Shape::List => write!(f, "a list of {rows} sequences ({element})"),
+        }
+    }
+}

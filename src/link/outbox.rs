@@ -1,0 +1,152 @@
+//! A pair's framed channel, and its sending side, which picks the route for each frame.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::inbox::Held;
+use super::wire::{self, Address, Requests};
+use super::{Counter, Frame, Inbox, Pipe, Progress, Sending};
+use crate::error::Result;
+use crate::memory::{Scratch, SourceGrid, Target};
+use crate::mpi::{Exclusive, Guard};
+
+/// Callers count on sends up to MPI's eager limit to return at once, so those never wait for
+/// the ring: they overflow to MPI.
+pub const EAGER: usize = 16 << 10;
+/// How long a full ring may take to show that its reader is at work.
+const GRACE: Duration = Duration::from_micros(50);
+
+#[derive(Default)]
+pub struct Mailbox {
+    /// Frames whose sending has begun.
+    pub posted: Counter,
+    /// Frames whose receiving has begun, or that were taken in.
+    pub taken: Counter,
+    pub outbox: Exclusive<Outbox>,
+    pub inbox: Exclusive<Inbox>,
+    /// Frames that a rank sends to itself, while a receive may hold the inbox.
+    pub(super) loopback: Mutex<VecDeque<Held>>,
+}
+
+/// All ways to one peer.
+#[derive(Clone, Copy)]
+pub struct Route<'a> {
+    pub mailbox: &'a Mailbox,
+    pub pipe: Option<&'a Pipe>,
+    pub address: Address,
+    pub is_loopback: bool,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    /// The head and a packed matrix, while MPI sends them.
+    staging: Scratch,
+    /// Where the reader stood when a full ring last outlasted the grace.
+    stalled_at: Option<u64>,
+}
+
+enum Way<'a> {
+    Lane(Sending<'a>),
+    Mpi(Requests<'a>),
+}
+
+/// A frame on its way.
+pub struct Dispatch<'a> {
+    // Declared first, so that MPI is done with the staging buffer before the lock goes.
+    way: Way<'a>,
+    pub route: Route<'a>,
+    pub number: u32,
+    pub frame: Frame,
+    _outbox: Guard<'a, Outbox>,
+}
+
+impl Outbox {
+    fn ring_takes(&mut self, pipe: &Pipe, bytes: usize) -> bool {
+        if bytes > EAGER || pipe.has_room_for(bytes) {
+            return true;
+        }
+        if !pipe.can_hold(bytes) || self.stalled_at == Some(pipe.released().0) {
+            return false;
+        }
+        let start = Instant::now();
+        while start.elapsed() < GRACE {
+            if pipe.has_room_for(bytes) {
+                return true;
+            }
+        }
+        self.stalled_at = Some(pipe.released().0);
+        false
+    }
+}
+
+impl<'a> Route<'a> {
+    /// Sends a small frame through the ring, if it has room.
+    #[inline]
+    pub fn try_send(&self, _: &Guard<Outbox>, frame: &Frame, data: SourceGrid) -> bool {
+        let envelope = frame.envelope(self.mailbox.posted.get());
+        let sent = self.pipe.is_some_and(|pipe| pipe.try_send(&envelope, data));
+        if sent {
+            self.mailbox.posted.advance();
+        }
+        sent
+    }
+
+    #[inline]
+    pub fn send(
+        self,
+        mut outbox: Guard<'a, Outbox>,
+        frame: Frame,
+        data: SourceGrid<'a>,
+    ) -> Result<Dispatch<'a>> {
+        let number = self.mailbox.posted.get();
+        let way = match self.pipe.filter(|pipe| outbox.ring_takes(pipe, data.len())) {
+            Some(pipe) => {
+                Way::Lane(pipe.send(frame.envelope(number), data, data.len() <= EAGER)?)
+            }
+            None if self.is_loopback => {
+                let held = Held::room_for(frame)?;
+                data.read_at(0, held.bytes.target());
+                self.mailbox.loopback.lock().unwrap().push_back(held);
+                Way::Mpi(Requests::default())
+            }
+            None => {
+                let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
+                let staging = outbox
+                    .staging
+                    .at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
+                // SAFETY: the dispatch holds the lock on this buffer for longer than its requests.
+                let mut staging: Target<'a> =
+                    unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
+                let (head, mut requests) =
+                    (staging.split_off(wire::LONGEST_HEAD), Requests::default());
+                let (len, joined) = wire::encode(&frame.envelope(number), data, head);
+                requests.send_head(head.slice(0..len).as_source(), self.address)?;
+                if !joined && packs {
+                    data.read_at(0, staging);
+                    requests.send_payload(&frame, staging.as_source().into(), self.address)?;
+                } else if !joined {
+                    requests.send_payload(&frame, data, self.address)?;
+                }
+                Way::Mpi(requests)
+            }
+        };
+        self.mailbox.posted.advance();
+        Ok(Dispatch { way, route: self, number, frame, _outbox: outbox })
+    }
+}
+
+impl Dispatch<'_> {
+    #[inline]
+    pub fn poll(&mut self) -> Result<Progress> {
+        match &mut self.way {
+            Way::Lane(sending) => Ok(sending.poll(true)),
+            Way::Mpi(requests) => requests.poll(),
+        }
+    }
+
+    /// Only there can a send be taken back.
+    pub fn is_on_lane(&self) -> bool {
+        matches!(self.way, Way::Lane(_))
+    }
+}

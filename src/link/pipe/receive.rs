@@ -1,0 +1,152 @@
+//! The receiving side of a pipe.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Description, Form, LABEL, Pipe, count_one};
+use crate::error::{Error, Result};
+use crate::link::direct::{Region, Share, Side};
+use crate::link::ring::Record;
+use crate::link::{Destination, Envelope, Progress};
+use crate::memory::{Layout, Source, mark_defined};
+
+/// The first record of the next message.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub envelope: Envelope,
+    record: Record,
+}
+
+impl Head {
+    #[inline]
+    fn is(&self, form: Form) -> bool {
+        self.record.tag >> 32 == form as u64
+    }
+}
+
+enum Phase {
+    Copying(Share),
+    Streaming { received: usize },
+    Done,
+}
+
+/// A message that is coming in. If it is dropped unfinished, the peer no longer touches its
+/// destination, and that direction of the pipe is closed.
+pub struct Receiving<'a> {
+    pipe: &'a Pipe,
+    destination: Destination<'a>,
+    bytes: usize,
+    phase: Phase,
+}
+
+impl Pipe {
+    #[inline]
+    fn payload(&self, record: Record) -> Source<'_> {
+        self.inward.bytes(record.body + LABEL, record.len - LABEL).as_source()
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Result<Option<Head>> {
+        let Some(record) = self.reader.peek(&self.inward) else { return Ok(None) };
+        if self.gave_up_receiving.load(Relaxed) {
+            bail!(
+                State,
+                "an earlier receive from rank {} failed half-way, so no other can follow it",
+                self.peer
+            );
+        }
+        let label = self.inward.bytes(record.body, LABEL).read();
+        let envelope =
+            Envelope { number: record.tag as u32, label, bytes: record.len - LABEL, dims: [0; 2] };
+        let mut head = Head { envelope, record };
+        if !head.is(Form::Whole) {
+            let Description { bytes, dims, .. } = self.payload(record).read();
+            (head.envelope.bytes, head.envelope.dims) = (bytes, dims);
+        }
+        Ok(Some(head))
+    }
+
+    /// Takes the message that `peek` gave. `None` if that was all of it.
+    #[inline]
+    pub fn receive<'a>(
+        &'a self,
+        head: &Head,
+        destination: Destination<'a>,
+    ) -> Result<Option<Receiving<'a>>> {
+        let bytes = head.envelope.bytes;
+        let phase = if head.is(Form::Whole) {
+            destination.write_at(0, self.payload(head.record));
+            None
+        } else if head.is(Form::Offer) {
+            Some(Phase::Copying(self.accept(head, destination)?))
+        } else {
+            Some(Phase::Streaming { received: 0 })
+        };
+        self.reader.consume(&self.inward, head.record.len);
+        self.taken.advance();
+        Ok(phase.map(|phase| Receiving { pipe: self, destination, bytes, phase }))
+    }
+
+    fn accept(&self, head: &Head, destination: Destination) -> Result<Share> {
+        let (Destination::Memory(room), Some(pid)) = (destination, self.pid) else {
+            unreachable!("a consumer's messages come in pieces");
+        };
+        let Description { bytes, address, run, stride, .. } = self.payload(head.record).read();
+        assert_eq!(room.len(), bytes);
+        let (own, other) = (Region::of(room), Region { address, layout: Layout { run, stride } });
+        if !self.inward.control().handshake.accept(count_one(&self.offers_seen), own) {
+            return Err(self.sender_gave_up());
+        }
+        // SAFETY: `Receiving` borrows the room and the sender its data, and both finish on drop.
+        Ok(unsafe { Share::new(Side::Receiver, pid, own, other, bytes) })
+    }
+
+    fn sender_gave_up(&self) -> Error {
+        error!(State, "rank {} gave up sending this message after an error of its own", self.peer)
+    }
+}
+
+impl Receiving<'_> {
+    /// Takes part in a direct copy only if this rank has time to `help`.
+    #[inline]
+    pub fn poll(&mut self, help: bool) -> Result<Progress> {
+        let (pipe, handshake) = (self.pipe, &self.pipe.inward.control().handshake);
+        self.phase = match &mut self.phase {
+            Phase::Copying(share) => match share.poll(handshake, help) {
+                Progress::Done if handshake.has_failed() => Phase::Streaming { received: 0 },
+                Progress::Done => {
+                    if let Destination::Memory(room) = self.destination {
+                        mark_defined(room.span().as_source());
+                    }
+                    Phase::Done
+                }
+                progress => return Ok(progress),
+            },
+            Phase::Streaming { received } if *received == self.bytes => Phase::Done,
+            &mut Phase::Streaming { received } => {
+                let closed = handshake.is_closed();
+                let Some(record) = pipe.reader.peek(&pipe.inward) else {
+                    return if closed { Err(pipe.sender_gave_up()) } else { Ok(Progress::Idle) };
+                };
+                let piece = pipe.payload(record);
+                self.destination.write_at(received, piece);
+                pipe.reader.consume(&pipe.inward, record.len);
+                let received = received + piece.len();
+                if received == self.bytes { Phase::Done } else { Phase::Streaming { received } }
+            }
+            Phase::Done => Phase::Done,
+        };
+        Ok(if matches!(self.phase, Phase::Done) { Progress::Done } else { Progress::Moved })
+    }
+}
+
+impl Drop for Receiving<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Phase::Copying(share) = &mut self.phase {
+            share.finish(&self.pipe.inward.control().handshake);
+        }
+        if !matches!(self.phase, Phase::Done) {
+            self.pipe.gave_up_receiving.store(true, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The ordering of a ring with one writer and one reader.
+//!
+//! A record starts on a cache line with a stamp that says it is ready, so a small one costs a
+//! single hand-over. The stamp names the lap, which makes clearing it unnecessary. Records never
+//! wrap: both sides skip the end of the ring once the largest would not fit there.
+
+use std::sync::atomic::AtomicU64 as PrivateU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+#[cfg(all(test, loom))]
+pub use loom::sync::atomic::AtomicU64;
+#[cfg(not(all(test, loom)))]
+pub use std::sync::atomic::AtomicU64;
+
+pub const LINE: usize = 64;
+pub const STAMP: usize = 8;
+const TAG_BITS: u32 = 40;
+const LAP_SHIFT: u32 = 56;
+
+pub trait Memory {
+    /// A power of two, at least four times `largest`.
+    fn capacity(&self) -> usize;
+    /// The size of the largest record, in whole lines, at most 64 KiB.
+    fn largest(&self) -> usize;
+    fn stamp(&self, offset: usize) -> &AtomicU64;
+    /// The position up to which the writer may overwrite.
+    fn released(&self) -> &AtomicU64;
+
+    #[inline]
+    fn offset(&self, position: u64) -> usize {
+        position as usize & (self.capacity() - 1)
+    }
+
+    /// Never zero, which is what fresh memory holds.
+    #[inline]
+    fn lap(&self, position: u64) -> u64 {
+        (position >> self.capacity().trailing_zeros()) & 0x7f | 0x80
+    }
+
+    #[inline]
+    fn after(&self, position: u64, len: usize) -> u64 {
+        let next = position + (STAMP + len).next_multiple_of(LINE) as u64;
+        let rest = self.capacity() - self.offset(next);
+        if rest < self.largest() { next + rest as u64 } else { next }
+    }
+}
+
+#[derive(Default)]
+pub struct Writer {
+    position: PrivateU64,
+    /// The reader's position when it was last read, which is seldom.
+    released: PrivateU64,
+}
+
+impl Writer {
+    /// Whether `records` records with `len` bytes in all can be written now.
+    #[inline]
+    pub fn has_room(&self, memory: &impl Memory, records: usize, len: usize) -> bool {
+        // Covers padding, a skipped end, and the line after the last record.
+        let needed = len + records * (LINE + STAMP) + memory.largest() + LINE;
+        let end = self.position.load(Relaxed) + needed as u64;
+        let fits = |released| end <= released + memory.capacity() as u64;
+        fits(self.released.load(Relaxed)) || {
+            self.released.store(memory.released().load(Acquire), Relaxed);
+            fits(self.released.load(Relaxed))
+        }
+    }
+
+    /// As of the last `has_room` that had to look.
+    pub fn released(&self) -> u64 {
+        self.released.load(Relaxed)
+    }
+
+    /// Where the next record's bytes go.
+    #[inline]
+    pub fn body(&self, memory: &impl Memory) -> usize {
+        memory.offset(self.position.load(Relaxed)) + STAMP
+    }
+
+    /// Makes the next record visible. `tag` has 40 bits.
+    #[inline]
+    pub fn publish(&self, memory: &impl Memory, len: usize, tag: u64) {
+        let position = self.position.load(Relaxed);
+        let next = memory.after(position, len);
+        // An earlier payload may have left something there that looks like a stamp.
+        let following = memory.stamp(memory.offset(next));
+        if following.load(Relaxed) >> LAP_SHIFT == memory.lap(next) {
+            following.store(0, Relaxed);
+        }
+        let stamp = memory.lap(position) << LAP_SHIFT | (len as u64) << TAG_BITS | tag;
+        memory.stamp(memory.offset(position)).store(stamp, Release);
+        self.position.store(next, Relaxed);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub body: usize,
+    pub len: usize,
+    pub tag: u64,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    position: PrivateU64,
+    released: PrivateU64,
+}
+
+impl Reader {
+    #[inline]
+    pub fn peek(&self, memory: &impl Memory) -> Option<Record> {
+        let position = self.position.load(Relaxed);
+        let offset = memory.offset(position);
+        let stamp = memory.stamp(offset).load(Acquire);
+        (stamp >> LAP_SHIFT == memory.lap(position)).then_some(Record {
+            body: offset + STAMP,
+            len: (stamp >> TAG_BITS) as u16 as usize,
+            tag: stamp & ((1 << TAG_BITS) - 1),
+        })
+    }
+
+    /// Moves past the record that `peek` gave. The writer is told in batches.
+    #[inline]
+    pub fn consume(&self, memory: &impl Memory, len: usize) {
+        let next = memory.after(self.position.load(Relaxed), len);
+        self.position.store(next, Relaxed);
+        if next - self.released.load(Relaxed) >= memory.capacity() as u64 / 8 {
+            self.released.store(next, Relaxed);
+            memory.released().store(next, Release);
+        }
+    }
+
+    pub fn released(&self) -> u64 {
+        self.released.load(Relaxed)
+    }
+}
+
+#[cfg(all(test, loom))]
+mod loom_tests {
+    use loom::cell::UnsafeCell;
+    use loom::sync::Arc;
+
+    use super::*;
+
+    const LINES: usize = 8;
+
+    /// Each line is its first word, which stamps share with payloads, and the rest.
+    struct Model {
+        lines: [(AtomicU64, UnsafeCell<u64>); LINES],
+        released: AtomicU64,
+    }
+
+    impl Memory for Model {
+        fn capacity(&self) -> usize {
+            LINES * LINE
+        }
+        fn largest(&self) -> usize {
+            2 * LINE
+        }
+        fn stamp(&self, offset: usize) -> &AtomicU64 {
+            &self.lines[offset / LINE].0
+        }
+        fn released(&self) -> &AtomicU64 {
+            &self.released
+        }
+    }
+
+    #[test]
+    fn loom_records_arrive_whole_and_payloads_never_pass_for_stamps() {
+        const LENS: [usize; 8] = [100, 100, 100, 100, 8, 8, 8, 100];
+        let mut checker = loom::model::Builder::new();
+        checker.preemption_bound = Some(2);
+        checker.check(|| {
+            let lines = std::array::from_fn(|_| (AtomicU64::new(0), UnsafeCell::new(0)));
+            let model = Arc::new(Model { lines, released: AtomicU64::new(0) });
+            let shared = model.clone();
+            let writing = loom::thread::spawn(move || {
+                let (writer, memory) = (Writer::default(), &*shared);
+                for (number, len) in (0..).zip(LENS) {
+                    while !writer.has_room(memory, 1, len) {
+                        loom::thread::yield_now();
+                    }
+                    let line = writer.body(memory) / LINE;
+                    // SAFETY: loom fails the test if the reader can be here too.
+                    memory.lines[line].1.with_mut(|cell| unsafe { *cell = number });
+                    if len > LINE {
+                        let next_lap = memory.lap(memory.capacity() as u64);
+                        memory.lines[line + 1].0.store(next_lap << LAP_SHIFT | 99, Relaxed);
+                    }
+                    writer.publish(memory, len, number);
+                }
+            });
+            let (reader, memory) = (Reader::default(), &*model);
+            for (number, len) in (0..).zip(LENS) {
+                let record = loop {
+                    match reader.peek(memory) {
+                        Some(record) => break record,
+                        None => loom::thread::yield_now(),
+                    }
+                };
+                // SAFETY: as above.
+                let payload = memory.lines[record.body / LINE].1.with(|cell| unsafe { *cell });
+                assert_eq!((record.tag, record.len, payload), (number, len, number));
+                reader.consume(memory, len);
+            }
+            writing.join().unwrap();
+        });
+    }
+}
