@@ -1,162 +1,554 @@
-/* The C ABI of Ferry. */
+// Ferry's C ABI. Made by `./dev header` from src/ffi; do not edit.
+//
+// Unless a function says otherwise:
+// - It returns FERRY_OK or an error, whose text `ferry_last_error` gives. When it returns, neither
+//   MPI nor a peer can touch its buffers any more; where that cannot be had, it aborts the job.
+// - The caller owns all that it passes in, and Ferry keeps none of it. A pointer is valid for its
+//   count, and may be null if that is 0. Counts are in elements.
+// - All ranks call a collective in the same order, with the same root, operation and size. A bad
+//   argument fails on its own rank, before the others know of the call.
+// - A C++ exception from a sink or from MPI's error handler passes through to the caller.
+
 #ifndef FERRY_H
 #define FERRY_H
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <ferry/detail/mpi.h>
+
+// Framed messages and collectives use a duplicate that belongs to Ferry. The first such handle
+// for a communicator is made collectively.
+#define FERRY_PRIVATE 1
+
+// The last copy of the handle frees the MPI communicator.
+#define FERRY_OWNED 2
+
+// The caller's word that no two threads call Ferry on this communicator at once. Under
+// `MPI_THREAD_MULTIPLE`, a cycle of waits is reported only with it.
+#define FERRY_SERIAL_CALLS 4
+
+// An integer scalar zero and an empty sequence match each other. Both sides need it.
+#define FERRY_ZERO_IS_EMPTY 8
+
+// Buffers may be on a GPU: collectives go to MPI if any rank's MPI supports that.
+#define FERRY_DEVICE_BUFFERS 16
+
+// The caller's word that the counts and offsets of `_v` calls fit `int` on every rank. By MPI,
+// those calls then skip the all-reduce that compares the counts.
+#define FERRY_INT_COUNTS 32
+
+// A record that Ferry only moves, or combines by a callback.
+#define FERRY_OPAQUE 0
+
+#define FERRY_SIGNED 1
+
+#define FERRY_UNSIGNED 2
+
+#define FERRY_FLOAT 3
+
+#define FERRY_COMPLEX 4
+
+#define FERRY_BOOL 5
+
+// Made by `ferry_mpi_type`.
+#define FERRY_MPI_DATATYPE 6
+
+// Integer sums and products wrap.
+#define FERRY_SUM 0
+
+#define FERRY_PRODUCT 1
+
+// For floats, the minimum and maximum are NaN if any value is, and put -0 below +0.
+#define FERRY_MIN 2
+
+#define FERRY_MAX 3
+
+#define FERRY_AND 4
+
+#define FERRY_OR 5
+
+#define FERRY_XOR 6
+
+#define FERRY_BIT_AND 7
+
+#define FERRY_BIT_OR 8
+
+#define FERRY_BIT_XOR 9
+
+// The caller's `combine`, which must be associative but need not commute.
+#define FERRY_CALLBACK 10
+
+// Made by `ferry_mpi_op`.
+#define FERRY_MPI_OP 11
+
+#define FERRY_SCALAR 0
+
+#define FERRY_SEQUENCE 1
+
+#define FERRY_MATRIX 2
+
+// Only reported, for what `ferry_send_list` sent. `rows` is the number of sequences.
+#define FERRY_LIST 3
+
+// What a call returns. The numbers never change their meaning.
+typedef enum ferry_status {
+  FERRY_OK = 0,
+  // A null pointer, a bad count, rank, type or tag, or buffers that overlap.
+  FERRY_ERR_ARGUMENT = 1,
+  // MPI is not running, the communicator was freed, or an earlier failure left it unusable.
+  FERRY_ERR_STATE = 2,
+  // MPI returned an error.
+  FERRY_ERR_MPI = 3,
+  // A message is not of the expected shape or type, or ranks disagree on a collective.
+  FERRY_ERR_MISMATCH = 4,
+  // The buffer is too small for the message.
+  FERRY_ERR_TOO_SMALL = 5,
+  FERRY_ERR_MEMORY = 6,
+  // A `FERRY_*` variable has a bad value.
+  FERRY_ERR_SETTING = 7,
+  // The call was proved never to end.
+  FERRY_ERR_DEADLOCK = 8,
+  // The call waited longer than `FERRY_TIMEOUT`.
+  FERRY_ERR_TIMEOUT = 9,
+  // `ferry_check_drained` found a message.
+  FERRY_ERR_UNRECEIVED = 10,
+  // A request is null, unknown, registered twice or leaked.
+  FERRY_ERR_REQUEST = 11,
+  // A sink returned false.
+  FERRY_ERR_REFUSED = 12,
+} ferry_status;
+
+// A handle to a communicator. Ferry's state is kept on the communicator, so handles are cheap.
+typedef struct ferry_comm ferry_comm;
+
+// An element type, such as `{FERRY_FLOAT, sizeof(double), 0}`.
+typedef struct ferry_type {
+  uint32_t kind;
+  // In bytes.
+  uint32_t size;
+  // 0, except from `ferry_mpi_type`.
+  size_t handle;
+} ferry_type;
+
+// `count` elements at `data`.
+typedef struct ferry_part {
+  void *data;
+  int64_t count;
+} ferry_part;
+
+// Like `ferry_sink`, for several parts. `place` is called once, with every `count` set, and sets
+// every `data`.
+typedef struct ferry_parts_sink {
+  bool (*place)(void *context, struct ferry_part *parts, int64_t count);
+  void *context;
+} ferry_parts_sink;
+
+// A framed message, or the room for one.
+//
+// A scalar ignores the three sizes, and a sequence has `rows` elements. A matrix is column-major,
+// with its columns `stride` elements apart; what lies between them is neither read nor written.
+typedef struct ferry_view {
+  void *data;
+  struct ferry_type type;
+  uint32_t shape;
+  int64_t rows;
+  int64_t cols;
+  int64_t stride;
+} ferry_view;
+
+// Allocates the room for a message once its size is known.
+//
+// `place` gets the view with `rows` and `cols` set, and sets `data`, and for a matrix `stride`.
+// It returns false to refuse. It must not call Ferry on the same communicator.
+typedef struct ferry_sink {
+  bool (*place)(void *context, int source, struct ferry_view *view);
+  void *context;
+} ferry_sink;
+
+// Sets `right[i] = left[i] op right[i]`, where `left` is from the lower ranks. Must not throw.
+typedef void (*ferry_combine)(void *context, const void *left, void *right, int64_t count);
+
+// A reduction, such as `{FERRY_SUM, NULL, NULL}`.
+typedef struct ferry_op {
+  uint32_t kind;
+  ferry_combine combine;
+  void *context;
+} ferry_op;
+
+// What the lane does for a communicator.
+typedef struct ferry_lane_info {
+  // The other ranks that this one reaches by the lane.
+  int neighbours;
+  // Whether collectives use it.
+  bool collectives;
+  // Whether large data moves in one copy.
+  bool direct_copies;
+  // This rank's shared memory for this communicator.
+  size_t shared_bytes;
+  // Static text: what is off and why. Empty if nothing is.
+  const char *reason;
+} ferry_lane_info;
+
 #ifdef __cplusplus
 extern "C" {
-#endif
+#endif // __cplusplus
 
-typedef enum ferry_status {
-  FERRY_OK = 0, FERRY_ERR_ARGUMENT = 1, FERRY_ERR_STATE = 2, FERRY_ERR_MPI = 3,
-  FERRY_ERR_MISMATCH = 4, FERRY_ERR_TOO_SMALL = 5, FERRY_ERR_MEMORY = 6, FERRY_ERR_SETTING = 7,
-  FERRY_ERR_DEADLOCK = 8, FERRY_ERR_TIMEOUT = 9, FERRY_ERR_UNRECEIVED = 10, FERRY_ERR_REQUEST = 11,
-  FERRY_ERR_REFUSED = 12 /* a sink returned false */
-} ferry_status;
-/* Text of this thread's last error. */
-const char *ferry_last_error(void);
-const char *ferry_version(void);
-/* MPI_Abort on MPI_COMM_WORLD if MPI is live, then abort(). */
-void ferry_abort(int code);
-/* Huge-page advice for a large buffer that has not been touched yet. */
-void ferry_prepare_buffer(void *data, size_t bytes);
+// Puts rank `r`'s `count` elements at block `r` of the root's `output`. Collective.
+//
+// In all gathers and scatters the caller keeps the buffers, and ranks ignore those that they have
+// no use for. To work in place, pass the own block at its very place; other overlap is an error.
+enum ferry_status ferry_gather(const struct ferry_comm *comm,
+                               const void *input,
+                               void *output,
+                               int64_t count,
+                               struct ferry_type type,
+                               int root);
 
-/* Element types and operations */
-#define FERRY_OPAQUE 0
-#define FERRY_SIGNED 1
-#define FERRY_UNSIGNED 2
-#define FERRY_FLOAT 3
-#define FERRY_COMPLEX 4
-#define FERRY_BOOL 5
-#define FERRY_MPI_DATATYPE 6
-typedef struct ferry_type { uint32_t kind; uint32_t size; uintptr_t handle; } ferry_type;
-#define FERRY_SUM 0
-#define FERRY_PRODUCT 1
-#define FERRY_MIN 2
-#define FERRY_MAX 3
-#define FERRY_AND 4
-#define FERRY_OR 5
-#define FERRY_XOR 6
-#define FERRY_BIT_AND 7
-#define FERRY_BIT_OR 8
-#define FERRY_BIT_XOR 9
-#define FERRY_CALLBACK 10 /* right[i] = left[i] op right[i]; left is from the lower ranks */
-#define FERRY_MPI_OP 11
-typedef void (*ferry_combine)(void *context, const void *left, void *right, int64_t count);
-typedef struct ferry_op { uint32_t kind; ferry_combine combine; void *context; } ferry_op;
+// Gives block `r` of the root's `input` to rank `r`. Collective. See `ferry_gather`.
+enum ferry_status ferry_scatter(const struct ferry_comm *comm,
+                                const void *input,
+                                void *output,
+                                int64_t count,
+                                struct ferry_type type,
+                                int root);
 
-/* Handles. Options: */
-#define FERRY_PRIVATE 1u        /* collective: opens the private duplicate for framed messages */
-#define FERRY_OWNED 2u          /* the last copy of the handle frees the MPI communicator */
-#define FERRY_SERIAL_CALLS 4u   /* no two threads call Ferry on this communicator at once */
-#define FERRY_ZERO_IS_EMPTY 8u  /* an integer scalar zero and an empty sequence match */
-#define FERRY_DEVICE_BUFFERS 16u /* collectives go to MPI if any rank's MPI supports GPUs */
-#define FERRY_INT_COUNTS 32u    /* _v counts and offsets fit int on every rank: no agreement */
-typedef struct ferry_comm ferry_comm;
-ferry_status ferry_comm_world(uint32_t options, ferry_comm **out);
-ferry_status ferry_comm_copy(const ferry_comm *comm, ferry_comm **out); /* local, shares */
-void ferry_comm_release(ferry_comm *comm); /* local; null and after MPI_Finalize are fine */
-int ferry_comm_rank(const ferry_comm *comm);
-int ferry_comm_size(const ferry_comm *comm);
-/* These three give an owning handle with the parent's options; *out is null for a rank left out. */
-ferry_status ferry_comm_duplicate(const ferry_comm *comm, ferry_comm **out);
-ferry_status ferry_comm_split(const ferry_comm *comm, int colour /* < 0: none */, int key, ferry_comm **out);
-ferry_status ferry_comm_subgroup(const ferry_comm *comm, const int *ranks, int count, ferry_comm **out);
-/* Local. tags[p] is the tag for framed messages to and from rank p, on the caller's communicator. */
-ferry_status ferry_comm_lend_tags(const ferry_comm *comm, const int *tags);
-/* Collective: set up the lane now. */
-ferry_status ferry_comm_set_up(const ferry_comm *comm);
-typedef struct ferry_lane_info {
-  int neighbours;      /* other ranks that this one reaches by the lane */
-  bool collectives;    /* collectives use the lane */
-  bool direct_copies;  /* large data moves in one copy */
-  size_t shared_bytes; /* this rank's shared memory for this communicator */
-  const char *reason;  /* static text: what is off and why; empty if nothing is */
-} ferry_lane_info;
-ferry_status ferry_comm_lane(const ferry_comm *comm, ferry_lane_info *out);
+// Like `ferry_gather`, to every rank. Collective.
+enum ferry_status ferry_all_gather(const struct ferry_comm *comm,
+                                   const void *input,
+                                   void *output,
+                                   int64_t count,
+                                   struct ferry_type type);
 
-/* Framed messages */
-#define FERRY_SCALAR 0
-#define FERRY_SEQUENCE 1
-#define FERRY_MATRIX 2
-#define FERRY_LIST 3 /* only reported by ferry_peek */
-/* Scalar: rows, cols, stride ignored. Sequence: rows elements. Matrix: column-major, columns `stride` elements apart. */
-typedef struct ferry_view { void *data; ferry_type type; uint32_t shape; int64_t rows, cols, stride; } ferry_view;
-/* Called once shape and type have matched, with view->rows and cols set: sets data (and stride). False refuses. */
-typedef struct ferry_sink { bool (*place)(void *context, int source, ferry_view *view); void *context; } ferry_sink;
-typedef struct ferry_part { void *data; int64_t count; } ferry_part;
-/* Called once, with every count set: sets each part's data. */
-typedef struct ferry_parts_sink { bool (*place)(void *context, ferry_part *parts, int64_t count); void *context; } ferry_parts_sink;
-ferry_status ferry_send(const ferry_comm *comm, const ferry_view *message, int to); /* self is allowed */
-ferry_status ferry_peek(const ferry_comm *comm, ferry_view *next, int from);
-/* `room` gives type and shape. With a null sink it also gives data and capacity. rows and cols return what came. */
-ferry_status ferry_receive(const ferry_comm *comm, ferry_view *room, const ferry_sink *sink, int from);
-/* These five skip the own rank. Arrays have one entry a rank; offsets one more. */
-ferry_status ferry_share(const ferry_comm *comm, const ferry_view *message);
-ferry_status ferry_distribute(const ferry_comm *comm, const ferry_view *messages);
-ferry_status ferry_collect(const ferry_comm *comm, ferry_view *rooms, const ferry_sink *sink);
-ferry_status ferry_distribute_ranges(const ferry_comm *comm, const void *data, const int64_t *offsets, ferry_type type);
-ferry_status ferry_collect_ranges(const ferry_comm *comm, void *data, const int64_t *offsets, ferry_type type);
-/* A list of sequences: strings, vectors of vectors. */
-ferry_status ferry_send_list(const ferry_comm *comm, const ferry_part *parts, int64_t count, ferry_type type, int to);
-ferry_status ferry_receive_list(const ferry_comm *comm, const ferry_parts_sink *sink, ferry_type type, int from);
-/* Collective, exact, consumes nothing. FERRY_ERR_UNRECEIVED on all ranks if any has an unreceived message.
-   *source is the lowest sender of one addressed to this rank, with its shape in *first, or -1. */
-ferry_status ferry_check_drained(const ferry_comm *comm, int *source, ferry_view *first);
+// Puts block `q` of rank `r`'s `input` at block `r` of rank `q`'s `output`. Collective. The
+// caller keeps both. `output` may be `input`, at the cost of a temporary copy.
+enum ferry_status ferry_all_to_all(const struct ferry_comm *comm,
+                                   const void *input,
+                                   void *output,
+                                   int64_t count,
+                                   struct ferry_type type);
 
-/* Collectives. In place: in == out for reductions; the own block at its very place for the others. */
-ferry_status ferry_barrier(const ferry_comm *comm);
-ferry_status ferry_broadcast(const ferry_comm *comm, void *data, int64_t count, ferry_type type, int root);
-ferry_status ferry_reduce(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, ferry_op op, int root);
-ferry_status ferry_all_reduce(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, ferry_op op);
-ferry_status ferry_scan(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, ferry_op op);
-/* Rank 0's out is unchanged. */
-ferry_status ferry_exclusive_scan(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, ferry_op op);
-/* count is that of one block. */
-ferry_status ferry_gather(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, int root);
-ferry_status ferry_scatter(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type, int root);
-ferry_status ferry_all_gather(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type);
-ferry_status ferry_all_to_all(const ferry_comm *comm, const void *in, void *out, int64_t count, ferry_type type);
-/* Counts and offsets are in elements. Null offsets mean packed in rank order. */
-ferry_status ferry_gather_v(const ferry_comm *comm, const void *in, int64_t count, void *out, const int64_t *counts, const int64_t *offsets, ferry_type type, int root);
-ferry_status ferry_scatter_v(const ferry_comm *comm, const void *in, const int64_t *counts, const int64_t *offsets, void *out, int64_t count, ferry_type type, int root);
-ferry_status ferry_all_gather_v(const ferry_comm *comm, const void *in, int64_t count, void *out, const int64_t *counts, const int64_t *offsets, ferry_type type);
-ferry_status ferry_all_to_all_v(const ferry_comm *comm, const void *in, const int64_t *in_counts, const int64_t *in_offsets, void *out, const int64_t *out_counts, const int64_t *out_offsets, ferry_type type);
-/* The receiver does not know the sizes. Parts sinks get one part a rank (scatter: one part). */
-ferry_status ferry_broadcast_any(const ferry_comm *comm, ferry_view *view, const ferry_sink *sink, int root); /* the root sends *view; others as ferry_receive */
-ferry_status ferry_broadcast_list(const ferry_comm *comm, const ferry_part *parts, int64_t count, const ferry_parts_sink *sink, ferry_type type, int root);
-ferry_status ferry_gather_any(const ferry_comm *comm, const void *in, int64_t count, const ferry_parts_sink *sink, ferry_type type, int root);
-ferry_status ferry_scatter_any(const ferry_comm *comm, const ferry_part *parts, const ferry_parts_sink *sink, ferry_type type, int root);
-ferry_status ferry_all_gather_any(const ferry_comm *comm, const void *in, int64_t count, const ferry_parts_sink *sink, ferry_type type);
-ferry_status ferry_all_to_all_any(const ferry_comm *comm, const ferry_part *parts, const ferry_parts_sink *sink, ferry_type type);
-/* Each rank gives only its own count. The root's data holds all shares in rank order and is not written. */
-ferry_status ferry_scatter_requested(const ferry_comm *comm, void *data, int64_t count, ferry_type type, int root);
+// Like `ferry_gather`, with a count and an offset for each rank. Collective.
+//
+// In all `_v` calls those are in elements, and null offsets mean packed in rank order.
+enum ferry_status ferry_gather_v(const struct ferry_comm *comm,
+                                 const void *input,
+                                 int64_t count,
+                                 void *output,
+                                 const int64_t *counts,
+                                 const int64_t *offsets,
+                                 struct ferry_type type,
+                                 int root);
+
+// Like `ferry_scatter`, with a count and an offset for each rank. Collective.
+enum ferry_status ferry_scatter_v(const struct ferry_comm *comm,
+                                  const void *input,
+                                  const int64_t *counts,
+                                  const int64_t *offsets,
+                                  void *output,
+                                  int64_t count,
+                                  struct ferry_type type,
+                                  int root);
+
+// Like `ferry_all_gather`, with a count and an offset for each rank. Collective.
+enum ferry_status ferry_all_gather_v(const struct ferry_comm *comm,
+                                     const void *input,
+                                     int64_t count,
+                                     void *output,
+                                     const int64_t *counts,
+                                     const int64_t *offsets,
+                                     struct ferry_type type);
+
+// Like `ferry_all_to_all`, with a count and an offset for each rank on both sides. Collective.
+// Only the own block may be in place.
+enum ferry_status ferry_all_to_all_v(const struct ferry_comm *comm,
+                                     const void *input,
+                                     const int64_t *input_counts,
+                                     const int64_t *input_offsets,
+                                     void *output,
+                                     const int64_t *output_counts,
+                                     const int64_t *output_offsets,
+                                     struct ferry_type type);
+
+// Like `ferry_gather`, where the root does not know the counts. Collective. Its `sink` gets one
+// part for each rank.
+enum ferry_status ferry_gather_any(const struct ferry_comm *comm,
+                                   const void *input,
+                                   int64_t count,
+                                   const struct ferry_parts_sink *sink,
+                                   struct ferry_type type,
+                                   int root);
+
+// Gives the root's `parts[r]` to rank `r`, whose `sink` gets that one part. Collective.
+enum ferry_status ferry_scatter_any(const struct ferry_comm *comm,
+                                    const struct ferry_part *parts,
+                                    const struct ferry_parts_sink *sink,
+                                    struct ferry_type type,
+                                    int root);
+
+// Like `ferry_gather_any`, to every rank. Collective.
+enum ferry_status ferry_all_gather_any(const struct ferry_comm *comm,
+                                       const void *input,
+                                       int64_t count,
+                                       const struct ferry_parts_sink *sink,
+                                       struct ferry_type type);
+
+// Gives `parts[r]` to each rank `r`, whose `sink` gets one part for each rank. Collective.
+enum ferry_status ferry_all_to_all_any(const struct ferry_comm *comm,
+                                       const struct ferry_part *parts,
+                                       const struct ferry_parts_sink *sink,
+                                       struct ferry_type type);
+
+// A scatter in which each rank gives only its own `count`. Collective.
+//
+// The root's `data` holds all shares in rank order and is only read; the others receive into
+// theirs. A negative count is an error on every rank.
+enum ferry_status ferry_scatter_requested(const struct ferry_comm *comm,
+                                          void *data,
+                                          int64_t count,
+                                          struct ferry_type type,
+                                          int root);
+
+// Returns when all ranks have called it. Collective. Unreceived messages stay queued.
+enum ferry_status ferry_barrier(const struct ferry_comm *comm);
+
+// Copies the root's `count` elements to `data` on every rank. Collective. The root's are only read.
+enum ferry_status ferry_broadcast(const struct ferry_comm *comm,
+                                  void *data,
+                                  int64_t count,
+                                  struct ferry_type type,
+                                  int root);
+
+// Broadcasts a scalar, sequence or matrix whose size only the root knows. Collective.
+//
+// The root sends `*view` and ignores `sink`. For the others both are as in `ferry_receive`.
+enum ferry_status ferry_broadcast_any(const struct ferry_comm *comm,
+                                      struct ferry_view *view,
+                                      const struct ferry_sink *sink,
+                                      int root);
+
+// Broadcasts the root's `count` sequences into the memory that `sink` gives. Collective. The root
+// ignores `sink`, and the others `parts` and `count`.
+enum ferry_status ferry_broadcast_list(const struct ferry_comm *comm,
+                                       const struct ferry_part *parts,
+                                       int64_t count,
+                                       const struct ferry_parts_sink *sink,
+                                       struct ferry_type type,
+                                       int root);
+
+// Combines all ranks' `count` elements, in rank order, into the root's `output`. Collective.
+//
+// `output` may be `input`; other ranks ignore it. The caller keeps both.
+enum ferry_status ferry_reduce(const struct ferry_comm *comm,
+                               const void *input,
+                               void *output,
+                               int64_t count,
+                               struct ferry_type type,
+                               struct ferry_op op,
+                               int root);
+
+// Like `ferry_reduce`, and every rank gets the same bits. Collective.
+enum ferry_status ferry_all_reduce(const struct ferry_comm *comm,
+                                   const void *input,
+                                   void *output,
+                                   int64_t count,
+                                   struct ferry_type type,
+                                   struct ferry_op op);
+
+// Like `ferry_reduce`, and rank `r` gets the result for ranks 0 to `r`. Collective.
+enum ferry_status ferry_scan(const struct ferry_comm *comm,
+                             const void *input,
+                             void *output,
+                             int64_t count,
+                             struct ferry_type type,
+                             struct ferry_op op);
+
+// Like `ferry_scan`, for ranks 0 to `r - 1`. Collective. Rank 0's `output` is unchanged.
+enum ferry_status ferry_exclusive_scan(const struct ferry_comm *comm,
+                                       const void *input,
+                                       void *output,
+                                       int64_t count,
+                                       struct ferry_type type,
+                                       struct ferry_op op);
+
+// A handle to `MPI_COMM_WORLD`, or to the one process of a build without MPI.
+//
+// Local unless `options` has `FERRY_PRIVATE`. The caller releases `*out`, which is null on error.
+enum ferry_status ferry_comm_world(uint32_t options, struct ferry_comm **out);
 
 #if defined(FERRY_HAS_MPI)
-/* Local unless FERRY_PRIVATE. Pass FERRY_MPI_FAMILY as `family`. */
-ferry_status ferry_comm_wrap(uint32_t family, MPI_Comm comm, uint32_t options, ferry_comm **out);
-MPI_Comm ferry_comm_mpi(const ferry_comm *comm);
-/* Gives up ownership: releases the handle, and the caller frees the communicator. */
-MPI_Comm ferry_comm_detach(ferry_comm *comm);
-/* Any datatype or operation, for every collective. Predefined ones run on Ferry's kernels. */
-ferry_type ferry_mpi_type(MPI_Datatype datatype);
-ferry_op ferry_mpi_op(MPI_Op op);
+// A handle to `comm`, which stays the caller's unless `options` has `FERRY_OWNED`.
+//
+// Local unless `options` has `FERRY_PRIVATE`. Pass `FERRY_MPI_FAMILY` as `family`. The caller
+// releases `*out`, which is null on error.
+enum ferry_status ferry_comm_wrap(uint32_t family,
+                                  MPI_Comm comm,
+                                  uint32_t options,
+                                  struct ferry_comm **out);
+#endif
 
-/* Plain messages. Statuses may be null. */
-ferry_status ferry_plain_send(const ferry_comm *comm, const void *data, int64_t count, ferry_type type, int to, int tag);
-ferry_status ferry_plain_receive(const ferry_comm *comm, void *data, int64_t count, ferry_type type, int from, int tag, MPI_Status *status);
-ferry_status ferry_plain_receive_any(const ferry_comm *comm, const ferry_sink *sink, ferry_type type, int from, int tag, MPI_Status *status);
-ferry_status ferry_plain_start_send(const ferry_comm *comm, const void *data, int64_t count, ferry_type type, int to, int tag, bool synchronous, MPI_Request *request);
-ferry_status ferry_plain_start_receive(const ferry_comm *comm, void *data, int64_t count, ferry_type type, int from, int tag, MPI_Request *request);
-ferry_status ferry_start_broadcast(const ferry_comm *comm, void *data, int64_t count, ferry_type type, int root, MPI_Request *request);
-/* comm may be null: it only selects the request registry. */
-ferry_status ferry_wait_all(const ferry_comm *comm, MPI_Request *requests, int64_t count, MPI_Status *statuses);
-ferry_status ferry_wait_any(const ferry_comm *comm, MPI_Request *requests, int64_t count, int *index, MPI_Status *status);
+// Another handle, which shares any ownership. Local. The caller releases `*out`.
+enum ferry_status ferry_comm_copy(const struct ferry_comm *comm, struct ferry_comm **out);
+
+// Releases a handle. It never waits, and is fine with null, a freed communicator, or after
+// `MPI_Finalize`.
+void ferry_comm_release(struct ferry_comm *comm);
+
+#if defined(FERRY_HAS_MPI)
+// Releases a handle, and leaves freeing its communicator to the caller. Local.
+MPI_Comm ferry_comm_detach(struct ferry_comm *comm);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// The handle's communicator, or `MPI_COMM_NULL` for null. Local. Ownership does not change.
+MPI_Comm ferry_comm_mpi(const struct ferry_comm *comm);
+#endif
+
+// This process's rank, or -1 for null. Local.
+int ferry_comm_rank(const struct ferry_comm *comm);
+
+// The number of ranks, or -1 for null. Local.
+int ferry_comm_size(const struct ferry_comm *comm);
+
+// A duplicate. Collective. `*out` owns it and has `comm`'s options; the caller releases it.
+enum ferry_status ferry_comm_duplicate(const struct ferry_comm *comm, struct ferry_comm **out);
+
+// A communicator for each colour, ordered by `key` and then by rank. Collective.
+//
+// `*out` is as from `ferry_comm_duplicate`, or null where `colour` is negative.
+enum ferry_status ferry_comm_split(const struct ferry_comm *comm,
+                                   int colour,
+                                   int key,
+                                   struct ferry_comm **out);
+
+// A communicator of the listed ranks, in that order. Collective over those alone.
+//
+// `*out` is as from `ferry_comm_duplicate`, or null on a rank that is not listed.
+enum ferry_status ferry_comm_subgroup(const struct ferry_comm *comm,
+                                      const int *ranks,
+                                      int count,
+                                      struct ferry_comm **out);
+
+// Lets framed messages use the caller's own communicator, for a host that has no collective
+// start-up. Local. Ferry copies `tags`.
+//
+// `tags[p]` is for messages to and from rank `p`, which gives the same tag for this rank. The
+// caller sends nothing else on it between the two, and receives with no wildcard tag.
+enum ferry_status ferry_comm_lend_tags(const struct ferry_comm *comm, const int *tags);
+
+// Sets the lane up now. Collective.
+//
+// Otherwise that happens at the first collective on `MPI_COMM_WORLD`, and elsewhere at the 32nd
+// or a large one.
+enum ferry_status ferry_comm_set_up(const struct ferry_comm *comm);
+
+// Fills the caller's `*out` with what the lane does for this communicator. Local.
+enum ferry_status ferry_comm_lane(const struct ferry_comm *comm, struct ferry_lane_info *out);
+
+// Sends one framed message. Not collective; `to` may be this rank.
+//
+// On return the caller may reuse the data, and the message needs no further call by this rank.
+// Two ranks may both send first, at any size.
+enum ferry_status ferry_send(const struct ferry_comm *comm,
+                             const struct ferry_view *message,
+                             int to);
+
+// Waits for the next message from `from`, and describes it in the caller's `*next` without
+// receiving it. Not collective.
+enum ferry_status ferry_peek(const struct ferry_comm *comm, struct ferry_view *next, int from);
+
+// Receives the next message from `from`. Not collective.
+//
+// `room` gives the type and shape. With a null `sink` it also gives the caller's buffer and its
+// capacity. Its `rows` and `cols` return what came. A message that does not fit or is refused
+// stays the next one, and nothing is written.
+enum ferry_status ferry_receive(const struct ferry_comm *comm,
+                                struct ferry_view *room,
+                                const struct ferry_sink *sink,
+                                int from);
+
+// Sends `message` to every other rank, side by side. Not collective: they receive as from
+// `ferry_send`. The caller keeps the data.
+enum ferry_status ferry_share(const struct ferry_comm *comm, const struct ferry_view *message);
+
+// Sends `messages[p]` to every other rank `p`, side by side. Not collective. The caller keeps the
+// data. If one message is bad, none is sent.
+enum ferry_status ferry_distribute(const struct ferry_comm *comm,
+                                   const struct ferry_view *messages);
+
+// Receives one message from every other rank `p` into `rooms[p]`, as `ferry_receive` does, in the
+// order in which they come. Not collective.
+//
+// Messages that do not fit stay in place, and the first one's error is returned when the others
+// have been received.
+enum ferry_status ferry_collect(const struct ferry_comm *comm,
+                                struct ferry_view *rooms,
+                                const struct ferry_sink *sink);
+
+// Sends the elements from `offsets[p]` to `offsets[p + 1]` to every other rank `p`, as a sequence.
+// Not collective. The caller keeps the data.
+enum ferry_status ferry_distribute_ranges(const struct ferry_comm *comm,
+                                          const void *data,
+                                          const int64_t *offsets,
+                                          struct ferry_type type);
+
+// Receives a sequence from every other rank `p` at `offsets[p]` in the caller's `data`. It may end
+// before `offsets[p + 1]`. Not collective; errors are as in `ferry_collect`.
+enum ferry_status ferry_collect_ranges(const struct ferry_comm *comm,
+                                       void *data,
+                                       const int64_t *offsets,
+                                       struct ferry_type type);
+
+// Sends `count` sequences as one message, for `ferry_receive_list`. Not collective. The caller
+// keeps the data. No other thread may send to `to` meanwhile.
+enum ferry_status ferry_send_list(const struct ferry_comm *comm,
+                                  const struct ferry_part *parts,
+                                  int64_t count,
+                                  struct ferry_type type,
+                                  int to);
+
+// Receives a list into the memory that `sink` gives. Not collective. A list that is refused stays
+// the next message.
+enum ferry_status ferry_receive_list(const struct ferry_comm *comm,
+                                     const struct ferry_parts_sink *sink,
+                                     struct ferry_type type,
+                                     int from);
+
+// Checks that every framed message sent so far has been received. Collective; consumes nothing.
+//
+// Otherwise all ranks get `FERRY_ERR_UNRECEIVED`. `*source` is the lowest rank with a message that
+// this one has not received, described in `*first`, or -1. Both may be null.
+enum ferry_status ferry_check_drained(const struct ferry_comm *comm,
+                                      int *source,
+                                      struct ferry_view *first);
+
+// The text of this thread's last error. Local. Ferry owns it, until the thread's next error.
+const char *ferry_last_error(void);
+
+// The library's version, such as "1.2.3". Local. The text is static.
+const char *ferry_version(void);
+
+// Ends the job: `MPI_Abort` on `MPI_COMM_WORLD` if MPI is running, then `abort`. Never returns.
+void ferry_abort(int code);
+
+// Asks for huge pages for a large buffer that has not been touched yet. Local; changes no byte.
+//
+// Ferry does this itself for what it receives into. Call it where a container zeroes its memory
+// before Ferry sees it.
+void ferry_prepare_buffer(void *data, size_t bytes);
+
+#if defined(FERRY_HAS_MPI)
+// Any MPI datatype, for every call that takes a type. Local. The caller keeps the datatype.
+struct ferry_type ferry_mpi_type(MPI_Datatype datatype);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Any MPI operation. Local. Predefined ones on predefined types run on Ferry's own kernels.
+struct ferry_op ferry_mpi_op(MPI_Op op);
 #endif
 
 #ifdef __cplusplus
-}
-#endif
-#endif
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* FERRY_H */

@@ -1,0 +1,223 @@
+//! Gathers, scatters and all-to-alls, with equal, given or unknown sizes.
+
+use smallvec::SmallVec;
+
+use super::{Pattern, Place, Targets, by_mpi, lane};
+use crate::comm::{Comm, Root};
+use crate::element::Element;
+use crate::error::Result;
+use crate::memory::{self, Bytes, Scratch, Source, Target};
+use crate::mpi::Communicator;
+use crate::{record, settings};
+
+pub enum Incoming<'p, 'a> {
+    /// Sizes that the caller gave, which may not match the senders'.
+    Claimed(&'p [Target<'a>]),
+    /// Sizes that the ranks have exchanged. `large` is whether a gather or scatter has more than
+    /// fits `int` in all, and is the same on all ranks.
+    Agreed {
+        blocks: &'p [Target<'a>],
+        large: bool,
+    },
+    Unknown(Place<'p, 'a>),
+}
+
+fn total<const WRITABLE: bool>(blocks: &[Bytes<WRITABLE>]) -> usize {
+    blocks.iter().map(|block| block.len()).sum()
+}
+
+/// Checks the rooms for the incoming blocks, and gets them ready.
+#[inline]
+fn accept(comm: &Comm, pattern: Pattern, outgoing: &[Source], rooms: &[Target]) -> Result<()> {
+    pattern.check(comm, outgoing, rooms)?;
+    rooms.iter().copied().for_each(memory::prepare);
+    Ok(())
+}
+
+/// The general form. `Pattern` says which blocks a rank has.
+#[inline]
+pub fn exchange(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: Incoming,
+    element: Element,
+) -> Result<()> {
+    match incoming {
+        Incoming::Unknown(place) => {
+            let mut checked = |sizes: &[usize]| {
+                let rooms = place(sizes)?;
+                accept(comm, pattern, outgoing, &rooms).map(|()| rooms)
+            };
+            route(comm, pattern, outgoing, Incoming::Unknown(&mut checked), element)
+        }
+        Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. } => {
+            accept(comm, pattern, outgoing, blocks)?;
+            route(comm, pattern, outgoing, incoming, element)
+        }
+    }
+}
+
+fn route(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: Incoming,
+    element: Element,
+) -> Result<()> {
+    record::payload(total(outgoing));
+    match (comm.begin_collective(0)?, incoming) {
+        (Some(lane), incoming) => lane::exchange(comm, lane, pattern, outgoing, incoming, element),
+        (None, Incoming::Unknown(place)) if comm.is_alone() => {
+            Ok(place(&[outgoing[0].len()])?[0].copy_from(outgoing[0]))
+        }
+        (None, Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. }) if comm.is_alone() => {
+            Ok(blocks[0].copy_from(outgoing[0]))
+        }
+        (None, incoming) => by_mpi::exchange(comm, pattern, outgoing, incoming, element),
+    }
+}
+
+/// `from` and `to` hold this rank's blocks, of `block` bytes each, side by side.
+#[inline]
+pub fn exchange_equal(
+    comm: &Comm,
+    pattern: Pattern,
+    from: Source,
+    to: Target,
+    block: usize,
+    element: Element,
+) -> Result<()> {
+    let (given, wanted) = (pattern.outgoing_blocks(comm), pattern.sources(comm).len());
+    assert!(from.len() == given * block && to.len() == wanted * block);
+    let rank = comm.own_index();
+    if from.is(to)
+        && !to.is_empty()
+        && rank.is_some()
+        && comm.size() > 1
+        && matches!(pattern, Pattern::AllToAll)
+    {
+        return all_to_all_in_place(comm, to, element);
+    }
+    if from.overlaps(to) {
+        let in_place = rank.is_some_and(|rank| match pattern {
+            Pattern::Gather(_) | Pattern::AllGather => from.is(to.block(rank, block)),
+            Pattern::Scatter(_) => to.is(from.block(rank, block)),
+            Pattern::AllToAll => comm.size() == 1 && from.is(to),
+        });
+        if !in_place {
+            bail!(Argument, "the input and the output of {} overlap", pattern.name());
+        }
+    }
+    record::payload(from.len());
+    memory::prepare(to);
+    let lane = comm.begin_collective(rank.map_or(0, |_| block * comm.size()))?;
+    let large = block > settings::get().int_limit;
+    if lane.is_none() && comm.is_alone() {
+        to.copy_from(from);
+        return Ok(());
+    } else if lane.is_none() && !large {
+        return by_mpi::exchange_equal(comm, pattern, from, to, block);
+    }
+    let outgoing =
+        SmallVec::<[Source; 8]>::from_iter((0..given).map(|index| from.block(index, block)));
+    let blocks = &Targets::from_iter((0..wanted).map(|index| to.block(index, block)));
+    match lane {
+        Some(lane) => {
+            lane::exchange(comm, lane, pattern, &outgoing, Incoming::Claimed(blocks), element)
+        }
+        None => {
+            by_mpi::exchange(comm, pattern, &outgoing, Incoming::Agreed { blocks, large }, element)
+        }
+    }
+}
+
+#[inline(never)]
+fn all_to_all_in_place(comm: &Comm, data: Target, element: Element) -> Result<()> {
+    let (copy, block) = (Scratch::new(data.len())?, data.len() / comm.size());
+    if comm.options().device_buffers && !comm.collectives_on_lane() {
+        // Only MPI can read what may be on a GPU.
+        Communicator::own().copy(data.as_source(), copy.target())?;
+    } else {
+        copy.target().copy_from(data.as_source());
+    }
+    exchange_equal(comm, Pattern::AllToAll, copy.source(), data, block, element)
+}
+
+#[inline]
+pub fn all_gather(comm: &Comm, own: Source, all: Target, element: Element) -> Result<()> {
+    exchange_equal(comm, Pattern::AllGather, own, all, own.len(), element)
+}
+
+#[inline]
+pub fn all_to_all(comm: &Comm, from: Source, to: Target, element: Element) -> Result<()> {
+    exchange_equal(comm, Pattern::AllToAll, from, to, from.len() / comm.peers(), element)
+}
+
+/// One block each way for each rank, of sizes that the ranks have exchanged.
+pub fn all_to_all_v(
+    comm: &Comm,
+    outgoing: &[Source],
+    blocks: &[Target],
+    element: Element,
+) -> Result<()> {
+    exchange(comm, Pattern::AllToAll, outgoing, Incoming::Agreed { blocks, large: false }, element)
+}
+
+pub fn all_gather_any(comm: &Comm, own: Source, element: Element, place: Place) -> Result<()> {
+    exchange(comm, Pattern::AllGather, &[own], Incoming::Unknown(place), element)
+}
+
+pub fn all_to_all_any(
+    comm: &Comm,
+    outgoing: &[Source],
+    element: Element,
+    place: Place,
+) -> Result<()> {
+    exchange(comm, Pattern::AllToAll, outgoing, Incoming::Unknown(place), element)
+}
+
+/// At most one message for each rank, empty ones too. `place` gets the senders, ascending, with
+/// their sizes. Only if `comm.collectives_on_lane()`.
+pub fn sparse_on_lane<'a>(
+    comm: &Comm,
+    messages: &[(usize, Source)],
+    element: Element,
+    place: impl FnOnce(&[(usize, usize)]) -> Result<Targets<'a>>,
+) -> Result<()> {
+    let lane = comm.begin_collective(0)?.expect("the caller has checked");
+    lane::exchange_sparse(comm, lane, messages, element, place)
+}
+
+/// Each rank asks for `count` elements. On the root, `shares` gives the memory that holds so many
+/// elements, and its own share stays there. Elsewhere `own` gives the room.
+pub fn scatter_requested<'a>(
+    comm: &Comm,
+    count: i64,
+    element: Element,
+    root: Root,
+    shares: impl FnOnce(usize) -> Result<Source<'a>>,
+    own: impl FnOnce(usize) -> Result<Target<'a>>,
+) -> Result<()> {
+    comm.check_intra("a scatter of requested counts")?;
+    let mut counts = SmallVec::<[i64; 16]>::from_elem(0, comm.size());
+    all_gather(comm, Source::of(&[count]), Target::of(&mut counts), Element::I64)?;
+    let mut sum = 0usize;
+    for (rank, &count) in counts.iter().enumerate() {
+        let count = usize::try_from(count)
+            .map_err(|_| error!(Argument, "rank {rank} asks for a negative count, {count}"))?;
+        sum = sum.saturating_add(count);
+    }
+    let bytes = element.bytes(sum)?;
+    comm.expect_bytes(bytes)?;
+    let (mut outgoing, mut room) = (SmallVec::<[Source; 8]>::new(), Target::EMPTY);
+    if root.is_here {
+        let mut all = shares(sum)?;
+        outgoing.extend(counts.iter().map(|&count| all.split_off(count as usize * element.size)));
+        outgoing[root.rank()] = Source::EMPTY;
+    } else {
+        room = own(count as usize)?;
+    }
+    let incoming = Incoming::Agreed { blocks: &[room], large: bytes > settings::get().int_limit };
+    exchange(comm, Pattern::Scatter(root), &outgoing, incoming, element)
+}

@@ -1,0 +1,251 @@
+//! Gathers, scatters and all-to-alls by MPI. What does not fit `int` goes by `MPI_Alltoallw`, the
+//! one call in which each block has a datatype of its own.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use smallvec::SmallVec;
+
+use crate::collective::{Fold, Incoming, Pattern, Reducer, Targets};
+use crate::comm::Comm;
+use crate::element::{Element, Op};
+use crate::error::Result;
+use crate::memory::{Bytes, Scratch, Source, Target};
+use crate::mpi::Spread;
+use crate::settings;
+use crate::wait::in_mpi;
+
+type Sizes = SmallVec<[usize; 16]>;
+
+/// `block` fits `int`.
+#[inline]
+pub(in crate::collective) fn exchange_equal(
+    comm: &Comm,
+    pattern: Pattern,
+    from: Source,
+    to: Target,
+    block: usize,
+) -> Result<()> {
+    let mpi = comm.state().mpi;
+    in_mpi(
+        || format!("{} of {block} bytes a rank", pattern.name()),
+        || match pattern {
+            Pattern::Gather(root) => mpi.gather(from, to, block, Some(root.raw)),
+            Pattern::Scatter(root) => mpi.scatter(from, to, block, root.raw),
+            Pattern::AllGather => mpi.gather(from, to, block, None),
+            Pattern::AllToAll => mpi.all_to_all(from, to, block),
+        },
+    )
+}
+
+#[inline]
+pub(in crate::collective) fn exchange(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: Incoming,
+    element: Element,
+) -> Result<()> {
+    let placed;
+    let (blocks, large) = match incoming {
+        Incoming::Agreed { blocks, large } => (blocks, large),
+        Incoming::Claimed(blocks) if comm.options().int_counts || comm.is_inter() => {
+            (blocks, false)
+        }
+        Incoming::Claimed(blocks) => (blocks, verify_sizes(comm, pattern, outgoing, blocks)?),
+        Incoming::Unknown(place) => {
+            let (sizes, large) = learn_sizes(comm, pattern, outgoing)?;
+            placed = if sizes.is_empty() { Targets::new() } else { place(&sizes)? };
+            (&placed[..], large)
+        }
+    };
+    in_mpi(
+        || pattern.name().into(),
+        || match pattern {
+            Pattern::Gather(root) if !large => {
+                gather(comm, pattern, outgoing, blocks, element, Some(root.raw))
+            }
+            Pattern::AllGather if !large => gather(comm, pattern, outgoing, blocks, element, None),
+            Pattern::Scatter(root) if !large => {
+                scatter(comm, pattern, outgoing, blocks, element, root.raw)
+            }
+            _ => exchange_any_size(comm, pattern, outgoing, blocks),
+        },
+    )
+}
+
+fn is_large(total: usize) -> bool {
+    total > settings::get().int_limit
+}
+
+/// One small all-reduce finds out whether the data is large, and whether each block has the same
+/// size at both ends: the senders add a hash of it, and the receivers subtract one.
+fn verify_sizes(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: &[Target],
+) -> Result<bool> {
+    let rank = comm.rank();
+    let hash = |from: usize, to: usize, bytes: usize| {
+        let mut hasher = DefaultHasher::new();
+        (bytes > 0).then(|| (from, to, bytes).hash(&mut hasher)).map_or(0, |()| hasher.finish())
+    };
+    let given =
+        pattern.destinations(comm).map(|to| hash(rank, to, pattern.block_for(outgoing, to).len()));
+    let wanted = pattern
+        .sources(comm)
+        .zip(incoming)
+        .map(|(from, block)| hash(from, rank, block.len()).wrapping_neg());
+    let own = [
+        given.chain(wanted).fold(0, u64::wrapping_add),
+        outgoing.iter().map(|block| block.len() as u64).sum(),
+    ];
+    let mut all = [0u64; 2];
+    super::fold(
+        comm,
+        Fold::ToAll,
+        Source::of(&own),
+        Target::of(&mut all),
+        &Reducer::builtin(Element::U64, Op::Sum)?,
+    )?;
+    if all[0] != 0 {
+        let sizes = |sizes: &mut dyn Iterator<Item = usize>| {
+            format!("{:?}", Vec::from_iter(sizes.take(16)))
+        };
+        let (given, wanted) = (
+            sizes(&mut outgoing.iter().map(|b| b.len())),
+            sizes(&mut incoming.iter().map(|b| b.len())),
+        );
+        bail!(
+            Mismatch,
+            "the counts of {} do not add up: a block has one size at its sender and another at its receiver; \
+             rank {rank} gives {given} bytes and expects {wanted}",
+            pattern.name()
+        );
+    }
+    comm.expect_bytes(all[1] as usize)?;
+    Ok(is_large(all[1] as usize))
+}
+
+/// The sizes of this rank's incoming blocks, and whether the data is large.
+fn learn_sizes(comm: &Comm, pattern: Pattern, outgoing: &[Source]) -> Result<(Sizes, bool)> {
+    const WORD: usize = size_of::<usize>();
+    let own = Sizes::from_iter(outgoing.iter().map(|block| block.len()));
+    let mut sizes = Sizes::from_elem(0, comm.peers());
+    match pattern {
+        Pattern::AllToAll => {
+            exchange_equal(comm, pattern, Source::of(&own), Target::of(&mut sizes), WORD)?;
+            Ok((sizes, false))
+        }
+        Pattern::Gather(_) | Pattern::AllGather => {
+            if matches!(pattern, Pattern::Gather(_)) {
+                comm.check_intra("a gather of unknown sizes")?;
+            }
+            exchange_equal(
+                comm,
+                Pattern::AllGather,
+                Source::of(&own),
+                Target::of(&mut sizes),
+                WORD,
+            )?;
+            // The two groups of an intercommunicator see different totals.
+            let total = if comm.is_inter() { 0 } else { sizes.iter().sum() };
+            comm.expect_bytes(total)?;
+            sizes.truncate(pattern.sources(comm).len());
+            Ok((sizes, is_large(total)))
+        }
+        Pattern::Scatter(_) => {
+            comm.check_intra("a scatter of unknown sizes")?;
+            let total = own.iter().sum();
+            let (pairs, mut pair) =
+                (Sizes::from_iter(own.iter().flat_map(|&size| [size, total])), [0usize; 2]);
+            exchange_equal(comm, pattern, Source::of(&pairs), Target::of(&mut pair), 2 * WORD)?;
+            comm.expect_bytes(pair[1])?;
+            Ok((Sizes::from_slice(&pair[..1]), is_large(pair[1])))
+        }
+    }
+}
+
+/// Blocks of the same sizes side by side in `scratch`, for those that lie too far apart.
+fn packed_like<'a, const WRITABLE: bool>(
+    blocks: &[Bytes<WRITABLE>],
+    scratch: &'a mut Scratch,
+) -> Result<Targets<'a>> {
+    let mut room = scratch.at_least(blocks.iter().map(|block| block.len()).sum())?;
+    Ok(blocks.iter().map(|block| room.split_off(block.len())).collect())
+}
+
+fn spread_packed<'a, const WRITABLE: bool>(
+    blocks: &[Bytes<'a, WRITABLE>],
+    element: Element,
+) -> Result<Spread<'a, WRITABLE>> {
+    Spread::of(blocks, element.size)?.ok_or_else(|| {
+        error!(
+            Argument,
+            "the counts must fit int on an intercommunicator, or with FERRY_INT_COUNTS"
+        )
+    })
+}
+
+fn gather(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: &[Target],
+    element: Element,
+    root: Option<i32>,
+) -> Result<()> {
+    let (mpi, own) = (comm.state().mpi, outgoing.first().copied().unwrap_or(Source::EMPTY));
+    if let Some(spread) = Spread::of(incoming, element.size)? {
+        let in_place =
+            pattern.own(comm, outgoing).is_some_and(|(_, index)| own.overlaps(incoming[index]));
+        return mpi.gather_blocks((!in_place).then_some(own), &spread, root);
+    }
+    let mut scratch = Scratch::default();
+    let packed = packed_like(incoming, &mut scratch)?;
+    mpi.gather_blocks(Some(own), &spread_packed(&packed, element)?, root)?;
+    incoming.iter().zip(packed).for_each(|(room, block)| room.copy_from(block.as_source()));
+    Ok(())
+}
+
+fn scatter(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: &[Target],
+    element: Element,
+    root: i32,
+) -> Result<()> {
+    let (mpi, room) = (comm.state().mpi, incoming.first().copied().unwrap_or(Target::EMPTY));
+    let in_place =
+        pattern.own(comm, outgoing).is_some_and(|(own, _)| own.is_empty() || own.is(room));
+    let room = (!in_place).then_some(room);
+    if let Some(spread) = Spread::of(outgoing, element.size)? {
+        return mpi.scatter_blocks(&spread, room, root);
+    }
+    let mut scratch = Scratch::default();
+    let packed = packed_like(outgoing, &mut scratch)?;
+    packed.iter().zip(outgoing).for_each(|(copy, block)| copy.copy_from(*block));
+    let packed = Vec::from_iter(packed.iter().map(|copy| copy.as_source()));
+    mpi.scatter_blocks(&spread_packed(&packed, element)?, room, root)
+}
+
+fn exchange_any_size(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: &[Target],
+) -> Result<()> {
+    let mut from = SmallVec::<[Source; 8]>::from_elem(Source::EMPTY, comm.peers());
+    let mut to = Targets::from_elem(Target::EMPTY, comm.peers());
+    pattern.destinations(comm).for_each(|peer| from[peer] = pattern.block_for(outgoing, peer));
+    to[pattern.sources(comm)].copy_from_slice(incoming);
+    // The own block needs MPI only if it may be on a GPU.
+    if let Some(rank) =
+        comm.own_index().filter(|&rank| from[rank].is(to[rank]) || !comm.options().device_buffers)
+    {
+        to[rank].copy_from(from[rank]);
+        (from[rank], to[rank]) = (Source::EMPTY, Target::EMPTY);
+    }
+    comm.state().mpi.exchange_blocks(&from, &to)
+}

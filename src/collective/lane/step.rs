@@ -1,0 +1,218 @@
+//! Sends and receives of a collective that go on side by side.
+
+use smallvec::SmallVec;
+
+use super::round::Round;
+use crate::error::Result;
+use crate::link::{Destination, Envelope, Pipe, Progress, Receiving, Sending};
+use crate::memory::{Source, SourceGrid, Target, TargetGrid};
+use crate::record::{self, Route};
+use crate::wait::{self, Edge, Need, Pending};
+
+/// The own block is copied in pieces, between which this rank answers its peers.
+const LOCAL_PIECE: usize = 64 << 10;
+
+struct Receive<'a> {
+    pipe: &'a Pipe,
+    /// `None` only waits for the message to show, and leaves it in the ring.
+    wanted: Option<(usize, Destination<'a>)>,
+    under_way: Option<Receiving<'a>>,
+}
+
+impl Receive<'_> {
+    #[inline(always)]
+    fn poll(&mut self, round: &Round, help: bool) -> Result<Progress> {
+        if let Some(receiving) = &mut self.under_way {
+            return receiving.poll(help);
+        }
+        let Some(head) = self.pipe.peek()? else { return Ok(Progress::Idle) };
+        round.admit(self.pipe.peer(), &head.envelope)?;
+        let Some((bytes, destination)) = self.wanted else { return Ok(Progress::Done) };
+        round.check_size(self.pipe.peer(), head.envelope.bytes, bytes)?;
+        match self.pipe.receive(&head, destination)? {
+            None => Ok(Progress::Done),
+            begun => {
+                self.under_way = begun;
+                Ok(Progress::Moved)
+            }
+        }
+    }
+}
+
+pub struct Step<'a> {
+    round: &'a Round<'a>,
+    sends: SmallVec<[Sending<'a>; 2]>,
+    receives: SmallVec<[Receive<'a>; 2]>,
+    local: Option<(Source<'a>, Target<'a>)>,
+    /// Whether sends may be left unfinished.
+    only_receives: bool,
+}
+
+impl<'a> Step<'a> {
+    #[inline(always)]
+    pub fn new(round: &'a Round<'a>) -> Self {
+        record::step();
+        Self {
+            round,
+            sends: SmallVec::new(),
+            receives: SmallVec::new(),
+            local: None,
+            only_receives: false,
+        }
+    }
+
+    /// With `in_pieces` the receiver can work on the data as it comes.
+    #[inline(always)]
+    pub fn send_described(
+        &mut self,
+        to: usize,
+        data: SourceGrid<'a>,
+        dims: [u64; 2],
+        in_pieces: bool,
+    ) -> Result<()> {
+        let (round, pipe) = (self.round, self.round.pipe(to));
+        let envelope =
+            Envelope { number: round.number, label: round.signature.0, bytes: data.len(), dims };
+        if !pipe.try_send(&envelope, data) {
+            self.send_later(pipe, envelope, data, in_pieces)?;
+        }
+        round.comm.state().record_sent(to, data.len(), Route::Lane);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn send_later(
+        &mut self,
+        pipe: &'a Pipe,
+        envelope: Envelope,
+        data: SourceGrid<'a>,
+        in_pieces: bool,
+    ) -> Result<()> {
+        self.sends.push(pipe.send(envelope, data, in_pieces)?);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn send(&mut self, to: usize, data: Source<'a>) -> Result<()> {
+        self.send_described(to, data.into(), [0; 2], false)
+    }
+
+    #[inline(always)]
+    fn expect(&mut self, from: usize, wanted: Option<(usize, Destination<'a>)>) {
+        self.receives.push(Receive { pipe: self.round.pipe(from), wanted, under_way: None });
+    }
+
+    #[inline(always)]
+    pub fn receive(&mut self, from: usize, room: impl Into<TargetGrid<'a>>) {
+        let room = room.into();
+        self.expect(from, Some((room.len(), Destination::Memory(room))));
+    }
+
+    /// The message must be sent `in_pieces`.
+    #[inline(always)]
+    pub fn consume(&mut self, from: usize, bytes: usize, consumer: &'a dyn Fn(usize, Source)) {
+        self.expect(from, Some((bytes, Destination::Consumer(consumer))));
+    }
+
+    #[inline(always)]
+    pub fn copy(&mut self, from: Source<'a>, to: Target<'a>) {
+        if from.len() <= LOCAL_PIECE / 16 || from.is(to) {
+            to.copy_from(from);
+        } else {
+            self.local = Some((from, to));
+        }
+    }
+
+    /// Waits until each of these peers' next message shows. `envelope_from` then gives it.
+    #[inline(always)]
+    pub fn await_envelopes(&mut self, peers: impl IntoIterator<Item = usize>) -> Result<()> {
+        peers.into_iter().for_each(|peer| self.expect(peer, None));
+        self.only_receives = true;
+        let result = wait::until(self.round.comm, self);
+        self.only_receives = false;
+        result
+    }
+
+    #[inline]
+    pub fn envelope_from(&self, peer: usize) -> Result<Envelope> {
+        Ok(self.round.pipe(peer).peek()?.expect("it was awaited").envelope)
+    }
+
+    #[inline(always)]
+    pub fn finish(&mut self) -> Result<()> {
+        if self.sends.is_empty() && self.receives.is_empty() && self.local.is_none() {
+            return Ok(());
+        }
+        wait::until(self.round.comm, self)
+    }
+
+    #[inline(never)]
+    fn poll_outgoing(&mut self, help: bool) -> Result<Progress> {
+        let sends = Progress::of_all(&mut self.sends, |sending| Ok(sending.poll(help)))?;
+        let Some((from, to)) = &mut self.local else { return Ok(sends) };
+        let len = from.len().min(LOCAL_PIECE);
+        to.split_off(len).copy_from(from.split_off(len));
+        self.local.take_if(|(from, _)| from.is_empty());
+        Ok(Progress::Moved)
+    }
+
+    fn peers(&self) -> impl Iterator<Item = usize> {
+        let senders = self.receives.iter().map(|receive| receive.pipe.peer());
+        senders.chain(self.sends.iter().map(|sending| sending.pipe().peer()))
+    }
+}
+
+impl Pending for Step<'_> {
+    /// Nobody else can do the local copy, so it comes before helping with a direct one.
+    #[inline(always)]
+    fn poll(&mut self) -> Result<Progress> {
+        let (round, help) = (self.round, self.local.is_none());
+        let incoming = Progress::of_all(&mut self.receives, |receive| receive.poll(round, help))?;
+        if (self.sends.is_empty() && help) || (self.only_receives && incoming == Progress::Done) {
+            return Ok(incoming);
+        }
+        // A rank that is copying for itself leaves its own data to its peers.
+        Ok(incoming.and(self.poll_outgoing(help && incoming != Progress::Moved)?))
+    }
+
+    fn edges(&self) -> Vec<Edge> {
+        let edge = |pipe: &Pipe, need| Edge {
+            peer: pipe.peer(),
+            need,
+            text: format!("in {} for rank {}", self.round.signature, pipe.peer()),
+        };
+        let awaited = self.receives.iter().filter(|receive| receive.under_way.is_none());
+        let receives =
+            awaited.map(|receive| edge(receive.pipe, Need::SendPart(receive.pipe.taken.get())));
+        let sends = self.sends.iter().filter(|_| !self.only_receives).map(|sending| {
+            let pipe = sending.pipe();
+            edge(
+                pipe,
+                Need::TakePart {
+                    number: pipe.posted.get().wrapping_sub(1),
+                    stalled_at: sending.stalled_at(),
+                },
+            )
+        });
+        receives.chain(sends).collect()
+    }
+
+    fn can_give_up(&self) -> bool {
+        true
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.round.lane.board().failure().map_or(Ok(()), Err)
+    }
+
+    fn audit(&mut self) -> Result<()> {
+        let round = self.round;
+        round.lane.notice(round.rank()).set_stuck(round.number, round.signature.0);
+        let objection = self.peers().find_map(|peer| round.objection_to(peer));
+        // All that the peer did before it wrote its notice is visible to this poll.
+        match objection {
+            Some(objection) if self.poll()? == Progress::Idle => Err(objection),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Who gives a block to whom in a gather, scatter or all-to-all.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::comm::{Comm, Root};
+use crate::error::Result;
+use crate::memory::{Source, Target};
+
+/// A rank has one outgoing block for each of its `destinations`, except that gathers send one
+/// block to all of them, and one incoming block for each of its `sources`.
+#[derive(Clone, Copy)]
+pub enum Pattern {
+    Gather(Root),
+    Scatter(Root),
+    AllGather,
+    AllToAll,
+}
+
+#[inline]
+fn all_if(condition: bool, comm: &Comm) -> Range<usize> {
+    0..if condition { comm.peers() } else { 0 }
+}
+
+#[inline]
+fn only(root: Root) -> Range<usize> {
+    if root.has_block { root.rank()..root.rank() + 1 } else { 0..0 }
+}
+
+impl Pattern {
+    #[inline]
+    pub fn destinations(self, comm: &Comm) -> Range<usize> {
+        match self {
+            Self::Gather(root) => only(root),
+            Self::Scatter(root) => all_if(root.is_here, comm),
+            Self::AllGather | Self::AllToAll => all_if(true, comm),
+        }
+    }
+
+    #[inline]
+    pub fn sources(self, comm: &Comm) -> Range<usize> {
+        match self {
+            Self::Gather(root) => all_if(root.is_here, comm),
+            Self::Scatter(root) => only(root),
+            Self::AllGather | Self::AllToAll => all_if(true, comm),
+        }
+    }
+
+    #[inline]
+    fn gathers(self) -> bool {
+        matches!(self, Self::Gather(_) | Self::AllGather)
+    }
+
+    #[inline]
+    pub fn outgoing_blocks(self, comm: &Comm) -> usize {
+        self.destinations(comm).len().min(if self.gathers() { 1 } else { usize::MAX })
+    }
+
+    #[inline]
+    pub fn block_for<'a>(self, outgoing: &[Source<'a>], destination: usize) -> Source<'a> {
+        outgoing[if self.gathers() { 0 } else { destination }]
+    }
+
+    /// The block that this rank gives to itself, and its index among the incoming ones.
+    #[inline]
+    pub fn own<'a>(self, comm: &Comm, outgoing: &[Source<'a>]) -> Option<(Source<'a>, usize)> {
+        let sources = self.sources(comm);
+        let rank = comm.own_index().filter(|rank| sources.contains(rank))?;
+        Some((self.block_for(outgoing, rank), rank - sources.start))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gather(_) => "a gather",
+            Self::Scatter(_) => "a scatter",
+            Self::AllGather => "an all-gather",
+            Self::AllToAll => "an all-to-all",
+        }
+    }
+
+    /// Refuses an own block of two sizes, and blocks that overlap unless it is that one in place.
+    #[inline]
+    pub fn check(self, comm: &Comm, outgoing: &[Source], incoming: &[Target]) -> Result<()> {
+        let mut in_place = None;
+        if let Some((own, index)) = self.own(comm, outgoing) {
+            let (given, wanted) = (own.len(), incoming[index].len());
+            if given != wanted {
+                bail!(
+                    Argument,
+                    "the counts do not add up: rank {} gives itself {given} bytes and expects {wanted}",
+                    comm.rank()
+                );
+            }
+            in_place = own.is(incoming[index]).then_some(own);
+        }
+        let mut written = SmallVec::<[Range<usize>; 16]>::new();
+        written.extend(
+            incoming.iter().filter(|block| !block.is_empty()).map(|block| block.addresses()),
+        );
+        written.sort_unstable_by_key(|range| range.start);
+        if written.windows(2).any(|pair| pair[0].end > pair[1].start) {
+            bail!(Argument, "two blocks of the output of {} overlap", self.name());
+        }
+        for block in outgoing
+            .iter()
+            .filter(|block| !block.is_empty() && !in_place.is_some_and(|own| own.is(**block)))
+        {
+            let read = block.addresses();
+            let next = written.get(written.partition_point(|range| range.end <= read.start));
+            if next.is_some_and(|range| range.start < read.end) {
+                bail!(Argument, "the input and the output of {} overlap", self.name());
+            }
+        }
+        Ok(())
+    }
+}

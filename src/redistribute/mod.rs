@@ -1,0 +1,4 @@
+//! Moves records between ranks.
+
+pub mod halo;
+pub mod sparse;

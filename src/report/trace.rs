@@ -1,0 +1,3 @@
+//! Not written yet.
+
+pub fn finish(_job: Option<&crate::comm::Comm>) {}
