@@ -122,6 +122,9 @@ typedef enum ferry_status {
 // A handle to a communicator. Ferry's state is kept on the communicator, so handles are cheap.
 typedef struct ferry_comm ferry_comm;
 
+// A plan for exchanging ghost values. One thread at a time may use it.
+typedef struct ferry_halo ferry_halo;
+
 // An element type, such as `{FERRY_FLOAT, sizeof(double), 0}`.
 typedef struct ferry_type {
   uint32_t kind;
@@ -189,6 +192,13 @@ typedef struct ferry_lane_info {
   // Static text: what is off and why. Empty if nothing is.
   const char *reason;
 } ferry_lane_info;
+
+// `count` elements at `data`, for the rank `to`.
+typedef struct ferry_message {
+  int to;
+  const void *data;
+  int64_t count;
+} ferry_message;
 
 #ifdef __cplusplus
 extern "C" {
@@ -521,6 +531,73 @@ enum ferry_status ferry_receive_list(const struct ferry_comm *comm,
 enum ferry_status ferry_check_drained(const struct ferry_comm *comm,
                                       int *source,
                                       struct ferry_view *first);
+
+// Makes a plan from the global indices that this rank owns, and the ghosts that it needs.
+// Collective. The caller releases `*out`, which is null after an error, and may outlive `comm`.
+//
+// Indices come in any order, with any gaps. A ghost may repeat, or be the rank's own. If a ghost
+// has no owner, or an index has two, every rank gets the same `FERRY_ERR_ARGUMENT`.
+enum ferry_status ferry_halo_create(const struct ferry_comm *comm,
+                                    const int64_t *owned,
+                                    int64_t owned_count,
+                                    const int64_t *ghosts,
+                                    int64_t ghost_count,
+                                    struct ferry_halo **out);
+
+// Frees a plan, after ending an exchange that has begun. Otherwise local. Null is fine, and so is
+// a call after `MPI_Finalize`.
+void ferry_halo_release(struct ferry_halo *halo);
+
+// Copies each owner's values to its ghosts. Collective over the plan, with the same `block` and
+// `type`, but it waits only for the neighbours.
+//
+// Each array is in host memory, and has `block` elements for each index of its list.
+enum ferry_status ferry_halo_update(struct ferry_halo *halo,
+                                    const void *owned,
+                                    void *ghosts,
+                                    int64_t block,
+                                    struct ferry_type type);
+
+// Sets each owned value to `value op ghost` for each of its ghosts, in rank order. Otherwise like
+// `ferry_halo_update`.
+enum ferry_status ferry_halo_accumulate(struct ferry_halo *halo,
+                                        const void *ghosts,
+                                        void *owned,
+                                        int64_t block,
+                                        struct ferry_type type,
+                                        struct ferry_op op);
+
+// Begins `ferry_halo_update`. Ferry keeps both arrays until `ferry_halo_end`. Meanwhile the caller
+// may read `owned`, and must not touch `ghosts`.
+enum ferry_status ferry_halo_begin_update(struct ferry_halo *halo,
+                                          const void *owned,
+                                          void *ghosts,
+                                          int64_t block,
+                                          struct ferry_type type);
+
+// Begins `ferry_halo_accumulate`. Ferry keeps both arrays, `type` and `op` until `ferry_halo_end`.
+// Meanwhile the caller may read `ghosts`, and read and write `owned`.
+enum ferry_status ferry_halo_begin_accumulate(struct ferry_halo *halo,
+                                              const void *ghosts,
+                                              void *owned,
+                                              int64_t block,
+                                              struct ferry_type type,
+                                              struct ferry_op op);
+
+// Ends the exchange that has begun. It waits only for the neighbours. If the exchange fails, the
+// plan can only be released.
+enum ferry_status ferry_halo_end(struct ferry_halo *halo);
+
+// Sends `count` messages, and receives those that are addressed to this rank. Collective.
+//
+// There is one message at most for each rank; it may be empty, or for the own rank. `sink` is
+// called for each one that comes, in no set order, and its memory is filled by the time the call
+// returns. A message that the sink refuses is dropped, and the other ranks do not notice.
+enum ferry_status ferry_sparse_exchange(const struct ferry_comm *comm,
+                                        const struct ferry_message *messages,
+                                        int64_t count,
+                                        const struct ferry_sink *sink,
+                                        struct ferry_type type);
 
 // The text of this thread's last error. Local. Ferry owns it, until the thread's next error.
 const char *ferry_last_error(void);
