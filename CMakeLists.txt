@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(Ferry VERSION 0.1.0 DESCRIPTION "Fast, checked MPI communication for C and C++" LANGUAGES C)
+
+file(READ Cargo.toml ferry_manifest)
+string(REGEX MATCH "\nversion = \"([0-9.]+)\"" match "${ferry_manifest}")
+project(Ferry VERSION ${CMAKE_MATCH_1} LANGUAGES C
+        DESCRIPTION "Fast, checked MPI communication for C and C++")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Cargo.toml)
 
 option(FERRY_MPI "Build with MPI; OFF gives a library for one process" ON)
 option(FERRY_WERROR "Treat warnings in Ferry's tests and programs as errors" OFF)
@@ -15,8 +20,11 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Mpi.cmake)
+include(cmake/Toolchain.cmake)
 include(cmake/Cargo.cmake)
 include(cmake/Libraries.cmake)
+add_subdirectory(ferry-check)
+include(cmake/Install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   enable_language(CXX)

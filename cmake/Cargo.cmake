@@ -1,11 +1,5 @@
 # Runs cargo. Gives the target ferry_cargo and the path ferry_rust_archive.
 
-find_program(FERRY_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin")
-if(NOT FERRY_CARGO)
-  message(FATAL_ERROR "Ferry needs cargo. Install Rust from https://rustup.rs or load your "
-                      "site's Rust module, or set -DFERRY_CARGO=/path/to/cargo.")
-endif()
-
 function(ferry_shell_quote out)
   list(TRANSFORM ARGN REPLACE "'" "'\\\\''")
   list(TRANSFORM ARGN REPLACE "^(.+)$" "'\\1'")

@@ -1,8 +1,9 @@
-# Links cargo's archive into libferry.so.
+# Links cargo's archive into libferry.so and libferry.a. Both export only ferry_ symbols.
 
 configure_file("${CMAKE_CURRENT_LIST_DIR}/config.h.in" include/ferry/config.h)
 
 add_library(ferry_headers INTERFACE)
+set_target_properties(ferry_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(ferry_headers INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
@@ -36,3 +37,17 @@ set_target_properties(ferry PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS "${exports}"
   INSTALL_RPATH_USE_LINK_PATH ON)
+
+# One object with Rust's symbols made local, so that it cannot clash with another Rust library.
+add_custom_command(OUTPUT ferry.o
+  COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o ferry.o
+          --whole-archive "${ferry_rust_archive}"
+  COMMAND "${CMAKE_OBJCOPY}" --wildcard --keep-global-symbol=ferry_* --remove-section=.llvm*
+          --strip-debug ferry.o
+  DEPENDS "${ferry_rust_archive}"
+  VERBATIM)
+add_library(ferry_static STATIC "${PROJECT_BINARY_DIR}/ferry.o")
+add_library(Ferry::ferry_static ALIAS ferry_static)
+add_dependencies(ferry_static ferry_cargo)
+target_link_libraries(ferry_static INTERFACE ferry_headers ${ferry_system_libraries})
+set_target_properties(ferry_static PROPERTIES OUTPUT_NAME ferry LINKER_LANGUAGE C)
