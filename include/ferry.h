@@ -193,6 +193,32 @@ typedef struct ferry_lane_info {
   const char *reason;
 } ferry_lane_info;
 
+// What this process's calls have done so far, over all its threads. The numbers only grow.
+typedef struct ferry_counters {
+  // Calls that have returned. Work that Ferry does inside a call counts for that call.
+  uint64_t calls;
+  // The data that the calls were given, or that receives returned.
+  uint64_t bytes;
+  // Messages sent. A collective that is left to MPI counts as one.
+  uint64_t messages;
+  // Rounds of collectives on the lane.
+  uint64_t steps;
+  // Bytes sent by the lane.
+  uint64_t lane_bytes;
+  // Bytes given to MPI to send.
+  uint64_t mpi_bytes;
+  // Time inside the calls.
+  uint64_t nanoseconds;
+  // The part of that time spent in waiting for other ranks, or inside a blocking MPI call.
+  uint64_t waiting_nanoseconds;
+} ferry_counters;
+
+// What this process has sent to one rank, apart from collectives that were left to MPI.
+typedef struct ferry_traffic {
+  uint64_t messages;
+  uint64_t bytes;
+} ferry_traffic;
+
 // `count` elements at `data`, for the rank `to`.
 typedef struct ferry_message {
   int to;
@@ -587,6 +613,20 @@ enum ferry_status ferry_halo_begin_accumulate(struct ferry_halo *halo,
 // Ends the exchange that has begun. It waits only for the neighbours. If the exchange fails, the
 // plan can only be released.
 enum ferry_status ferry_halo_end(struct ferry_halo *halo);
+
+// The name of operation number `index`, such as "all_reduce", or null past the last one. Local.
+// The text is static. The numbers may change between versions; the names do not.
+const char *ferry_operation_name(size_t index);
+
+// Reads the counters of the named operation, or with null those of all together.
+//
+// Local, and also works after `MPI_Finalize`. Returns `FERRY_ERR_STATE` unless `FERRY_STATS` or
+// `FERRY_TRACE` is set.
+enum ferry_status ferry_counters_read(const char *operation, struct ferry_counters *out);
+
+// Reads what was sent to a rank of `MPI_COMM_WORLD`, on any communicator. Otherwise as
+// `ferry_counters_read`.
+enum ferry_status ferry_traffic_read(int world_rank, struct ferry_traffic *out);
 
 // Sends `count` messages, and receives those that are addressed to this rank. Collective.
 //

@@ -1,5 +1,6 @@
 //! Counters that one thread writes and any thread reads.
 
+use std::cmp::Reverse;
 use std::iter::Sum;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -39,6 +40,17 @@ impl Sum for Counters {
 pub struct Traffic {
     pub messages: u64,
     pub bytes: u64,
+}
+
+impl Traffic {
+    pub fn plus(self, other: Self) -> Self {
+        Self { messages: self.messages + other.messages, bytes: self.bytes + other.bytes }
+    }
+
+    /// A key for sorting.
+    pub fn busiest_first(self) -> Reverse<(u64, u64)> {
+        Reverse((self.bytes, self.messages))
+    }
 }
 
 /// A number with a single writer, which therefore needs no locked instruction.
@@ -96,6 +108,12 @@ struct PeerTallies {
     bytes: Tally,
 }
 
+impl PeerTallies {
+    fn read(&self) -> Traffic {
+        Traffic { messages: self.messages.get(), bytes: self.bytes.get() }
+    }
+}
+
 /// [`Traffic`] by rank. Block `b` holds the `2^b` ranks from `2^b - 1` on, so the table grows
 /// without moving what another thread may be reading.
 #[derive(Default)]
@@ -103,29 +121,38 @@ pub struct LiveTraffic {
     blocks: [OnceLock<Box<[PeerTallies]>>; 24],
 }
 
+/// The block of a peer, and its index there.
+#[inline]
+fn locate(peer: usize) -> (usize, usize) {
+    let position = peer.saturating_add(1);
+    let block = position.ilog2() as usize;
+    (block, position - (1 << block))
+}
+
 impl LiveTraffic {
     /// Ignores a peer past the last block, such as one that has no rank in `MPI_COMM_WORLD`.
     #[inline]
     pub fn add(&self, peer: usize, bytes: u64) {
-        let position = peer.saturating_add(1);
-        let level = position.ilog2() as usize;
-        if let Some(block) = self.blocks.get(level) {
-            let length = 1 << level;
-            let block = block.get_or_init(|| (0..length).map(|_| PeerTallies::default()).collect());
-            let tallies = &block[position - length];
+        let (block, index) = locate(peer);
+        if let Some(peers) = self.blocks.get(block) {
+            let zeros = || (0..1 << block).map(|_| PeerTallies::default()).collect();
+            let tallies = &peers.get_or_init(zeros)[index];
             tallies.messages.add(1);
             tallies.bytes.add(bytes);
         }
+    }
+
+    pub fn to(&self, peer: usize) -> Traffic {
+        let (block, index) = locate(peer);
+        let peers = self.blocks.get(block).and_then(OnceLock::get);
+        peers.map(|peers| peers[index].read()).unwrap_or_default()
     }
 
     /// The peers that got a message, in rank order.
     pub fn read(&self) -> impl Iterator<Item = (usize, Traffic)> {
         let blocks = self.blocks.iter().filter_map(OnceLock::get);
         blocks
-            .flat_map(|block| (block.len() - 1..).zip(block))
-            .map(|(peer, to)| {
-                (peer, Traffic { messages: to.messages.get(), bytes: to.bytes.get() })
-            })
+            .flat_map(|peers| (peers.len() - 1..).zip(peers.iter().map(PeerTallies::read)))
             .filter(|(_, sent)| sent.messages > 0)
     }
 }
@@ -143,5 +170,6 @@ mod tests {
         }
         let want = peers.map(|peer| (peer, Traffic { messages: 2, bytes: 2 * peer as u64 }));
         assert_eq!(traffic.read().collect::<Vec<_>>(), want);
+        assert_eq!([7, 8, 500].map(|peer| traffic.to(peer).bytes), [14, 0, 0]);
     }
 }

@@ -18,7 +18,10 @@ pub use counters::{Counters, Traffic};
 pub use operation::Operation;
 use recorder::Recorder;
 
-use crate::error::{Error, Result, Status};
+use crate::error::Result;
+use crate::settings;
+
+const NO_PEER: usize = usize::MAX;
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
 static WORLD_RANK: OnceLock<usize> = OnceLock::new();
@@ -33,16 +36,19 @@ pub enum Route {
 
 /// Starts recording if the settings ask for it. Fails if the trace cannot be written.
 pub fn start(world_rank: usize) -> Result<()> {
-    let settings = crate::settings::get();
     WORLD_RANK.get_or_init(|| world_rank);
-    if let Some(path) = &settings.trace {
+    if let Some(path) = &settings::get().trace {
         timeline::open(path, world_rank).map_err(|cause| {
-            let text = format!("FERRY_TRACE={} cannot be written: {cause}", path.display());
-            Error::new(Status::Setting, text)
+            error!(Setting, "FERRY_TRACE={} cannot be written: {cause}", path.display())
         })?;
     }
-    ENABLED.store(settings.stats || settings.trace.is_some(), Relaxed);
+    ENABLED.store(is_wanted(), Relaxed);
     Ok(())
+}
+
+/// Whether the settings ask for recording.
+pub fn is_wanted() -> bool {
+    settings::get().stats || settings::get().trace.is_some()
 }
 
 /// Whether calls are being recorded.
@@ -112,6 +118,12 @@ pub fn sent(world_peer: usize, bytes: usize, route: Route) {
     }
 }
 
+/// Counts this rank's input to one of MPI's collectives, whose messages Ferry does not see.
+#[inline]
+pub fn left_to_mpi(bytes: usize) {
+    sent(NO_PEER, bytes, Route::Mpi);
+}
+
 /// Counts one round of the open collective.
 #[inline]
 pub fn step() {
@@ -146,12 +158,16 @@ pub fn total() -> Counters {
 /// What this process has sent to each rank of `MPI_COMM_WORLD` that it sent anything to.
 pub fn traffic() -> BTreeMap<usize, Traffic> {
     let mut peers = BTreeMap::<usize, Traffic>::new();
-    for (peer, sent) in Recorder::all().into_iter().flat_map(Recorder::traffic) {
-        let sum = peers.entry(peer).or_default();
-        sum.messages += sent.messages;
-        sum.bytes += sent.bytes;
+    for (peer, sent) in Recorder::all().into_iter().flat_map(|recorder| recorder.traffic().read()) {
+        peers.entry(peer).and_modify(|sum| *sum = sum.plus(sent)).or_insert(sent);
     }
     peers
+}
+
+/// What this process has sent to one rank of `MPI_COMM_WORLD`.
+pub fn traffic_to(peer: usize) -> Traffic {
+    let of_threads = Recorder::all().into_iter().map(|recorder| recorder.traffic().to(peer));
+    of_threads.fold(Traffic::default(), Traffic::plus)
 }
 
 /// Writes the calls that are still in memory to this rank's trace file.

@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use super::counters::{Counters, LiveCounters, LiveTraffic, Tally, Traffic};
+use super::counters::{Counters, LiveCounters, LiveTraffic, Tally};
 use super::timeline::{self, Span, Spans};
-use super::{Operation, Route, clock, lock};
+use super::{NO_PEER, Operation, Route, clock, lock};
 
 /// After this many calls of an operation, the clock for the next ones is chosen.
 const WINDOW_CALLS: u64 = 1024;
@@ -153,8 +153,8 @@ impl Recorder {
         self.entries[operation as usize].counters.read()
     }
 
-    pub fn traffic(&self) -> impl Iterator<Item = (usize, Traffic)> {
-        self.traffic.read()
+    pub fn traffic(&self) -> &LiveTraffic {
+        &self.traffic
     }
 
     pub fn flush_spans(&self) {
@@ -186,7 +186,8 @@ impl Recorder {
             waiting_nanoseconds: after.waiting_nanoseconds - before.waiting_nanoseconds,
             bytes: after.bytes - before.bytes,
             messages,
-            only_peer: (messages == 1).then(|| self.last_peer.load(Relaxed)),
+            only_peer: Some(self.last_peer.load(Relaxed))
+                .filter(|&peer| messages == 1 && peer != NO_PEER),
         });
     }
 

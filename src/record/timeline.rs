@@ -13,6 +13,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, clock, lock};
+use crate::error::print_report;
 
 const SPANS_IN_MEMORY: usize = 4096;
 const NANOSECONDS_IN_MEMORY: u64 = 1_000_000_000;
@@ -63,7 +64,7 @@ impl Spans {
             Event::call(&span, trace.rank, self.thread).append_to(&mut lines);
         }
         if let Err(cause) = trace.file.append(&lines) {
-            eprintln!("Ferry: the trace in {} ends early: {cause}", trace.path.display());
+            print_report(format_args!("the trace in {} ends early: {cause}", trace.path.display()));
             trace.intact = false;
         }
     }

@@ -1,6 +1,7 @@
 //! What is said when a communicator or the job ends.
 
 mod closing;
+mod exchange;
 pub mod statistics;
 pub mod trace;
 mod unreceived;

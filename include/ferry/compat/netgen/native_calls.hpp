@@ -51,15 +51,11 @@ inline char* make_room(std::string& text, std::size_t count) {
 
 template <class T, class TI>
 T* make_room(Array<T, TI>& items, std::size_t count) {
-  const T* before = items.Data();
+  // An empty array grows without copying, but a struct may have fields that do not travel.
   if constexpr (std::is_arithmetic_v<T>) {
-    items.SetSize0();  // Growing then copies nothing. Other types may keep fields that do not
-                       // travel.
+    items.SetSize0();
   }
   items.SetSize(count);
-  if (items.Data() != before) {
-    ferry_prepare_buffer(items.Data(), count * sizeof(T));
-  }
   return items.Data();
 }
 
@@ -213,9 +209,7 @@ class Calls {
       }
       incoming = DynamicTable<T>(lengths, true);
       for (std::size_t peer = 0; peer < count; ++peer) {
-        const FlatArray<T> row = incoming[peer];
-        ferry_prepare_buffer(row.Data(), row.Size() * sizeof(T));
-        rows[peer].data = row.Data();
+        rows[peer].data = incoming[peer].Data();
       }
     };
     const ferry_parts_sink sink = ferry::detail::parts_sink_of(place);

@@ -1,3 +1,0 @@
-//! Not written yet.
-
-pub fn report(_job: Option<&crate::comm::Comm>) {}
