@@ -193,6 +193,17 @@ typedef struct ferry_lane_info {
   const char *reason;
 } ferry_lane_info;
 
+#if defined(FERRY_HAS_MPI)
+// Is told of each fault that a request registry finds, on the thread that made the call.
+//
+// `report` returns true to let the call go on, and false to make it `FERRY_ERR_REQUEST`. It may
+// throw. `text` is valid until it returns.
+typedef struct ferry_request_handler {
+  bool (*report)(void *context, const char *text);
+  void *context;
+} ferry_request_handler;
+#endif
+
 // What this process's calls have done so far, over all its threads. The numbers only grow.
 typedef struct ferry_counters {
   // Calls that have returned. Work that Ferry does inside a call counts for that call.
@@ -613,6 +624,442 @@ enum ferry_status ferry_halo_begin_accumulate(struct ferry_halo *halo,
 // Ends the exchange that has begun. It waits only for the neighbours. If the exchange fails, the
 // plan can only be released.
 enum ferry_status ferry_halo_end(struct ferry_halo *halo);
+
+#if defined(FERRY_HAS_MPI)
+// Starts a barrier. Collective.
+//
+// Each non-blocking collective is one call of MPI's. The caller owns the request, and may end it
+// by Ferry or by MPI. Until then it keeps the buffers, and a reduction's datatype, operation and
+// context. Counts and offsets are copied. As in MPI, a call without a root is in place on all
+// ranks or on none.
+enum ferry_status ferry_start_barrier(const struct ferry_comm *comm, MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_broadcast`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_broadcast(const struct ferry_comm *comm,
+                                        void *data,
+                                        int64_t count,
+                                        struct ferry_type type,
+                                        int root,
+                                        MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_reduce`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_reduce(const struct ferry_comm *comm,
+                                     const void *input,
+                                     void *output,
+                                     int64_t count,
+                                     struct ferry_type type,
+                                     struct ferry_op op,
+                                     int root,
+                                     MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_all_reduce`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_all_reduce(const struct ferry_comm *comm,
+                                         const void *input,
+                                         void *output,
+                                         int64_t count,
+                                         struct ferry_type type,
+                                         struct ferry_op op,
+                                         MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_scan`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_scan(const struct ferry_comm *comm,
+                                   const void *input,
+                                   void *output,
+                                   int64_t count,
+                                   struct ferry_type type,
+                                   struct ferry_op op,
+                                   MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_exclusive_scan`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_exclusive_scan(const struct ferry_comm *comm,
+                                             const void *input,
+                                             void *output,
+                                             int64_t count,
+                                             struct ferry_type type,
+                                             struct ferry_op op,
+                                             MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_gather`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_gather(const struct ferry_comm *comm,
+                                     const void *input,
+                                     void *output,
+                                     int64_t count,
+                                     struct ferry_type type,
+                                     int root,
+                                     MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_scatter`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_scatter(const struct ferry_comm *comm,
+                                      const void *input,
+                                      void *output,
+                                      int64_t count,
+                                      struct ferry_type type,
+                                      int root,
+                                      MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_all_gather`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_all_gather(const struct ferry_comm *comm,
+                                         const void *input,
+                                         void *output,
+                                         int64_t count,
+                                         struct ferry_type type,
+                                         MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_all_to_all`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_all_to_all(const struct ferry_comm *comm,
+                                         const void *input,
+                                         void *output,
+                                         int64_t count,
+                                         struct ferry_type type,
+                                         MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_gather_v`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_gather_v(const struct ferry_comm *comm,
+                                       const void *input,
+                                       int64_t count,
+                                       void *output,
+                                       const int64_t *counts,
+                                       const int64_t *offsets,
+                                       struct ferry_type type,
+                                       int root,
+                                       MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_scatter_v`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_scatter_v(const struct ferry_comm *comm,
+                                        const void *input,
+                                        const int64_t *counts,
+                                        const int64_t *offsets,
+                                        void *output,
+                                        int64_t count,
+                                        struct ferry_type type,
+                                        int root,
+                                        MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_all_gather_v`. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_all_gather_v(const struct ferry_comm *comm,
+                                           const void *input,
+                                           int64_t count,
+                                           void *output,
+                                           const int64_t *counts,
+                                           const int64_t *offsets,
+                                           struct ferry_type type,
+                                           MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts `ferry_all_to_all_v`, but never in place. Collective. See `ferry_start_barrier`.
+enum ferry_status ferry_start_all_to_all_v(const struct ferry_comm *comm,
+                                           const void *input,
+                                           const int64_t *input_counts,
+                                           const int64_t *input_offsets,
+                                           void *output,
+                                           const int64_t *output_counts,
+                                           const int64_t *output_offsets,
+                                           struct ferry_type type,
+                                           MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Send` for any count. Not collective. The caller keeps `data`.
+//
+// Plain calls are ordinary MPI on the handle's communicator, and match raw MPI calls. Ranks and
+// tags are MPI's, with `MPI_PROC_NULL` and the wildcards. Every status may be null.
+enum ferry_status ferry_plain_send(const struct ferry_comm *comm,
+                                   const void *data,
+                                   int64_t count,
+                                   struct ferry_type type,
+                                   int to,
+                                   int tag);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Recv` for any count. Not collective. The caller keeps `data`.
+enum ferry_status ferry_plain_receive(const struct ferry_comm *comm,
+                                      void *data,
+                                      int64_t count,
+                                      struct ferry_type type,
+                                      int from,
+                                      int tag,
+                                      MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Receives a message of unknown length into the sequence that `sink` gives. Not collective.
+//
+// If the sink refuses or throws, the message stays in place. The sink is asked again if another
+// thread takes the message first.
+enum ferry_status ferry_plain_receive_any(const struct ferry_comm *comm,
+                                          const struct ferry_sink *sink,
+                                          struct ferry_type type,
+                                          int from,
+                                          int tag,
+                                          MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Sendrecv` for any counts. Not collective. The caller keeps both buffers.
+enum ferry_status ferry_plain_send_receive(const struct ferry_comm *comm,
+                                           const void *input,
+                                           int64_t input_count,
+                                           int to,
+                                           int send_tag,
+                                           void *output,
+                                           int64_t output_count,
+                                           int from,
+                                           int receive_tag,
+                                           struct ferry_type type,
+                                           MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Isend`, or `MPI_Issend` if `synchronous`, for any count. Local.
+//
+// For every `start` call, the caller owns the request and may end it by Ferry or by MPI. MPI uses
+// the buffers until then. After an error, nothing has started.
+enum ferry_status ferry_plain_start_send(const struct ferry_comm *comm,
+                                         const void *data,
+                                         int64_t count,
+                                         struct ferry_type type,
+                                         int to,
+                                         int tag,
+                                         bool synchronous,
+                                         MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Irecv` for any count. Local. See `ferry_plain_start_send`.
+enum ferry_status ferry_plain_start_receive(const struct ferry_comm *comm,
+                                            void *data,
+                                            int64_t count,
+                                            struct ferry_type type,
+                                            int from,
+                                            int tag,
+                                            MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Starts one receive or send for each nonzero count: receives first, each in rank order. Local.
+//
+// Counts and offsets are as for `ferry_all_to_all_v`. `requests` has room for one request for each
+// nonzero count, and `started`, which may be null, gets their number. See `ferry_plain_start_send`.
+enum ferry_status ferry_plain_start_all_to_all_v(const struct ferry_comm *comm,
+                                                 const void *input,
+                                                 const int64_t *input_counts,
+                                                 const int64_t *input_offsets,
+                                                 struct ferry_type input_type,
+                                                 void *output,
+                                                 const int64_t *output_counts,
+                                                 const int64_t *output_offsets,
+                                                 struct ferry_type output_type,
+                                                 int tag,
+                                                 MPI_Request *requests,
+                                                 int64_t *started);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Probe` if `blocking`, when `found` may be null; else `MPI_Iprobe`. Not collective.
+enum ferry_status ferry_plain_probe(const struct ferry_comm *comm,
+                                    int from,
+                                    int tag,
+                                    bool blocking,
+                                    bool *found,
+                                    MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Mprobe` or `MPI_Improbe`, as for `ferry_plain_probe`. The caller must receive `message`.
+enum ferry_status ferry_plain_match(const struct ferry_comm *comm,
+                                    int from,
+                                    int tag,
+                                    bool blocking,
+                                    bool *found,
+                                    MPI_Message *message,
+                                    MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Mrecv` for any count. Not collective. It uses up `message`; the caller keeps `data`.
+enum ferry_status ferry_plain_receive_matched(const struct ferry_comm *comm,
+                                              void *data,
+                                              int64_t count,
+                                              struct ferry_type type,
+                                              MPI_Message *message,
+                                              MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Imrecv` for any count. Local. It uses up `message`. See `ferry_plain_start_send`.
+enum ferry_status ferry_plain_start_receive_matched(const struct ferry_comm *comm,
+                                                    void *data,
+                                                    int64_t count,
+                                                    struct ferry_type type,
+                                                    MPI_Message *message,
+                                                    MPI_Request *request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// The number of elements in the message that `status` describes. Local.
+//
+// Returns `FERRY_ERR_MISMATCH` if that is no whole number.
+enum ferry_status ferry_plain_count(const MPI_Status *status,
+                                    struct ferry_type type,
+                                    int64_t *count);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Turns the request registry of this handle and its later copies on or off. Local.
+//
+// Ferry must then see the start and end of each of its requests. It reports those that are null,
+// duplicate, unknown or leaked. `handler` may be null; its context must outlive the checks.
+enum ferry_status ferry_requests_check(const struct ferry_comm *comm,
+                                       bool on,
+                                       const struct ferry_request_handler *handler);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Tells the registry of a send or receive that raw MPI has started. Local.
+enum ferry_status ferry_requests_add(const struct ferry_comm *comm,
+                                     MPI_Request request,
+                                     bool is_send,
+                                     int peer,
+                                     int tag,
+                                     int64_t count,
+                                     struct ferry_type type);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Tells the registry that raw MPI ends, or has ended, the request that had this value. Local.
+enum ferry_status ferry_requests_remove(const struct ferry_comm *comm, MPI_Request request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Copies `note` into what the registry will say if the request leaks. Local.
+enum ferry_status ferry_requests_annotate(const struct ferry_comm *comm,
+                                          MPI_Request request,
+                                          const char *note);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Returns `FERRY_ERR_REQUEST` if the registry holds requests; the error's text lists them. Local.
+//
+// `count` gets their number, and may be null. The communicator may have been freed.
+enum ferry_status ferry_requests_leaked(const struct ferry_comm *comm, int64_t *count);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Wait`. Not collective.
+//
+// All waits and tests take any MPI request, and set those that end to `MPI_REQUEST_NULL`. `comm`
+// only selects the request registry, and may be null. So may the statuses.
+enum ferry_status ferry_wait(const struct ferry_comm *comm,
+                             MPI_Request *request,
+                             MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Waitall`. Not collective. See `ferry_wait`.
+enum ferry_status ferry_wait_all(const struct ferry_comm *comm,
+                                 MPI_Request *requests,
+                                 int64_t count,
+                                 MPI_Status *statuses);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Waitany`; `index` is `MPI_UNDEFINED` if none is active. Not collective. See `ferry_wait`.
+enum ferry_status ferry_wait_any(const struct ferry_comm *comm,
+                                 MPI_Request *requests,
+                                 int64_t count,
+                                 int *index,
+                                 MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Waitsome`, but the indices ascend and `finished` is 0 if none is active. Not collective.
+// See `ferry_wait`.
+enum ferry_status ferry_wait_some(const struct ferry_comm *comm,
+                                  MPI_Request *requests,
+                                  int64_t count,
+                                  int *finished,
+                                  int *indices,
+                                  MPI_Status *statuses);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Test`. Local. See `ferry_wait`.
+enum ferry_status ferry_test(const struct ferry_comm *comm,
+                             MPI_Request *request,
+                             bool *done,
+                             MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Testall`. Local. See `ferry_wait`.
+enum ferry_status ferry_test_all(const struct ferry_comm *comm,
+                                 MPI_Request *requests,
+                                 int64_t count,
+                                 bool *done,
+                                 MPI_Status *statuses);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Testany`. Local. See `ferry_wait`.
+enum ferry_status ferry_test_any(const struct ferry_comm *comm,
+                                 MPI_Request *requests,
+                                 int64_t count,
+                                 int *index,
+                                 bool *done,
+                                 MPI_Status *status);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Like `ferry_wait_some`, but returns at once. Local.
+enum ferry_status ferry_test_some(const struct ferry_comm *comm,
+                                  MPI_Request *requests,
+                                  int64_t count,
+                                  int *finished,
+                                  int *indices,
+                                  MPI_Status *statuses);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// Says whether a wait would return at once. Local. The caller still owns the request.
+enum ferry_status ferry_request_peek(MPI_Request request, bool *done);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Cancel`. Local. The caller must still end the request. `comm` is as for `ferry_wait`.
+enum ferry_status ferry_request_cancel(const struct ferry_comm *comm, MPI_Request request);
+#endif
+
+#if defined(FERRY_HAS_MPI)
+// `MPI_Request_free`. Local. The operation goes on, and MPI keeps using its buffer. `comm` is as
+// for `ferry_wait`.
+enum ferry_status ferry_request_free(const struct ferry_comm *comm, MPI_Request *request);
+#endif
 
 // The name of operation number `index`, such as "all_reduce", or null past the last one. Local.
 // The text is static. The numbers may change between versions; the names do not.

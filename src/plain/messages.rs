@@ -1,0 +1,195 @@
+//! Sends, receives and probes. All are local calls in MPI's sense: no other rank need use Ferry.
+
+use super::{Address, Entry, Registry, checks};
+use crate::comm::Comm;
+use crate::error::Result;
+use crate::mpi::plain::{Envelope, Handle, Incoming, Matched, Outgoing, Unit, received_bytes};
+use crate::mpi::{self, sys, sys::MPI_Status};
+use crate::record::{self, Route};
+use crate::wait;
+
+#[inline]
+fn record_sent(comm: &Comm, to: Address, data: Outgoing) {
+    if record::enabled()
+        && let Ok(peer) = usize::try_from(to.peer)
+    {
+        record::payload(data.bytes());
+        if let Some(world_peer) = comm.world_rank(peer) {
+            record::sent(world_peer, data.bytes(), Route::Mpi);
+        }
+    }
+}
+
+#[inline]
+fn record_received(status: MPI_Status) -> Result<MPI_Status> {
+    if record::enabled() {
+        record::payload(received_bytes(&status)?);
+    }
+    Ok(status)
+}
+
+#[inline]
+pub fn send(comm: &Comm, data: Outgoing, to: Address) -> Result<()> {
+    let envelope = checks::destination(comm, to)?;
+    record_sent(comm, to, data);
+    wait::in_mpi(|| format!("a plain send to {to}"), || envelope.send(data))
+}
+
+#[inline]
+pub fn receive(comm: &Comm, room: Incoming, from: Address) -> Result<MPI_Status> {
+    let envelope = checks::source(comm, from)?;
+    record_received(wait::in_mpi(
+        || format!("a plain receive from {from}"),
+        || envelope.receive(room),
+    )?)
+}
+
+#[inline]
+pub fn send_receive(
+    comm: &Comm,
+    data: Outgoing,
+    to: Address,
+    room: Incoming,
+    from: Address,
+) -> Result<MPI_Status> {
+    let (destination, source) = (checks::destination(comm, to)?, checks::source(comm, from)?);
+    // A shift along a line of ranks often passes any address for the end that has no neighbour.
+    if to.peer != sys::proc_null() && from.peer != sys::proc_null() {
+        checks::apart(data, room)?;
+    }
+    record_sent(comm, to, data);
+    record_received(wait::in_mpi(
+        || format!("a plain send to {to} and receive from {from}"),
+        || destination.send_receive(data, source, room),
+    )?)
+}
+
+#[inline]
+pub fn start_send(
+    comm: &Comm,
+    data: Outgoing,
+    to: Address,
+    synchronous: bool,
+    request: &mut Handle,
+) -> Result<()> {
+    *request = checks::destination(comm, to)?.start_send(data, synchronous)?;
+    record_sent(comm, to, data);
+    Registry::started(comm, *request, || Entry::send(to, data.bytes()));
+    Ok(())
+}
+
+#[inline]
+pub fn start_receive(
+    comm: &Comm,
+    room: Incoming,
+    from: Address,
+    request: &mut Handle,
+) -> Result<()> {
+    *request = checks::source(comm, from)?.start_receive(room)?;
+    record::payload(room.bytes());
+    Registry::started(comm, *request, || Entry::receive(from, room.bytes()));
+    Ok(())
+}
+
+/// One message for each block that is not empty, receives first. `requests` has one slot for each.
+pub fn start_all_to_all(
+    comm: &Comm,
+    from: &[Outgoing],
+    to: &[Incoming],
+    tag: i32,
+    requests: &mut [Handle],
+) -> Result<()> {
+    checks::destination(comm, Address { peer: 0, tag })?;
+    checks::blocks_apart(from, to)?;
+    let mut slots = requests.iter_mut();
+    let mut slot = || slots.next().expect("one slot for each block");
+    let mut start_all = || {
+        for (peer, &room) in (0..).zip(to).filter(|(_, room)| room.count() > 0) {
+            start_receive(comm, room, Address { peer, tag }, slot())?;
+        }
+        for (peer, &data) in (0..).zip(from).filter(|(_, data)| data.count() > 0) {
+            start_send(comm, data, Address { peer, tag }, false, slot())?;
+        }
+        Ok(())
+    };
+    let outcome: Result<()> = start_all();
+    outcome.or_else(|error| mpi::fatal(error))
+}
+
+/// With `take`, the message that it finds is kept for `receive_matched`.
+#[inline]
+pub fn probe(
+    comm: &Comm,
+    from: Address,
+    blocking: bool,
+    take: Option<&mut Matched>,
+) -> Result<Option<MPI_Status>> {
+    let envelope = checks::source(comm, from)?;
+    if blocking {
+        wait::in_mpi(|| format!("a probe for a message from {from}"), || envelope.probe(true, take))
+    } else {
+        envelope.probe(false, take)
+    }
+}
+
+#[inline]
+pub fn receive_matched(room: Incoming, message: &mut Matched) -> Result<MPI_Status> {
+    record_received(wait::in_mpi(
+        || "a plain receive of a matched message".into(),
+        || message.receive(room),
+    )?)
+}
+
+#[inline]
+pub fn start_receive_matched(
+    comm: &Comm,
+    room: Incoming,
+    message: &mut Matched,
+    request: &mut Handle,
+) -> Result<()> {
+    *request = message.start_receive(room)?;
+    record::payload(room.bytes());
+    Registry::started(comm, *request, || Entry::matched_receive(room.bytes()));
+    Ok(())
+}
+
+/// The number of items in the message that `status` describes.
+#[inline]
+pub fn count(status: &MPI_Status, unit: Unit) -> Result<usize> {
+    let (bytes, size) = (received_bytes(status)?, unit.size());
+    let count = bytes.checked_div(size).unwrap_or(0);
+    if count * size != bytes {
+        bail!(Mismatch, "the message of {bytes} bytes is no whole number of {size}-byte elements");
+    }
+    Ok(count)
+}
+
+/// Asks `place` for room for the sender and count of the next message. The message is taken only
+/// after that, so it stays where it is if `place` fails.
+#[inline]
+pub fn receive_any<'a>(
+    comm: &Comm,
+    unit: Unit,
+    from: Address,
+    mut place: impl FnMut(i32, usize) -> Result<Incoming<'a>>,
+) -> Result<MPI_Status> {
+    loop {
+        let seen = probe(comm, from, true, None)?.expect("a blocking probe finds a message");
+        let wanted = count(&seen, unit)?;
+        let mut room = place(seen.MPI_SOURCE, wanted)?;
+        let sender = Address { peer: seen.MPI_SOURCE, tag: seen.MPI_TAG };
+        if !mpi::is_multithreaded() {
+            return receive(comm, room, sender);
+        }
+        // Another thread may have taken that message since the probe.
+        let mut message = Matched::null();
+        let envelope = Envelope { comm: comm.caller(), peer: sender.peer, tag: sender.tag };
+        if let Some(taken) = envelope.probe(false, Some(&mut message))? {
+            let found = count(&taken, unit)?;
+            if found != wanted {
+                room = place(sender.peer, found)?;
+            }
+            return receive_matched(room, &mut message);
+        }
+    }
+}
