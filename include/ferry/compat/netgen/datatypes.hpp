@@ -9,10 +9,18 @@ namespace ngcore {
 template <class T>
 struct MPI_typetrait {};
 
-#define FERRY_NETGEN_DATATYPE(Type, datatype)             \
-  template <>                                             \
-  struct MPI_typetrait<Type> {                            \
-    static NG_MPI_Datatype MPIType() { return datatype; } \
+namespace ferry_shim {
+/// Whether the trait of `T` is one of those below, and not a caller's.
+template <class T>
+inline constexpr bool kIsPredefined = false;
+}  // namespace ferry_shim
+
+#define FERRY_NETGEN_DATATYPE(Type, datatype)                   \
+  template <>                                                   \
+  inline constexpr bool ferry_shim::kIsPredefined<Type> = true; \
+  template <>                                                   \
+  struct MPI_typetrait<Type> {                                  \
+    static NG_MPI_Datatype MPIType() { return datatype; }       \
   }
 
 FERRY_NETGEN_DATATYPE(bool, NG_MPI_C_BOOL);

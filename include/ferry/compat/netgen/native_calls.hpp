@@ -30,11 +30,31 @@ inline void check(ferry_status status) {
   }
 }
 
-/// Always the trait's datatype, because a caller's may skip fields. Ferry knows the predefined
-/// ones.
+/// The trait's datatype. A message needs it to match raw MPI, and a caller's may skip fields.
+template <class T>
+ferry_type datatype() {
+  return ferry_mpi_type(GetMPIType<T>());
+}
+
+/// The same for a collective, which spares Ferry the look-up of a predefined datatype.
 template <class T>
 ferry_type element() {
-  return ferry_mpi_type(GetMPIType<T>());
+  return kIsPredefined<T> ? ferry::detail::type_of<T>() : datatype<T>();
+}
+
+struct Reduction {
+  ferry_type type;
+  ferry_op op;
+};
+
+/// Sums are what solvers repeat most. Any other operation may be the caller's own, which must see
+/// the trait's datatype.
+template <class T>
+Reduction reduction(MPI_Op op) {
+  if (kIsPredefined<T> && op == MPI_SUM) {
+    return {element<T>(), ferry::detail::builtin_op(FERRY_SUM)};
+  }
+  return {datatype<T>(), ferry_mpi_op(op)};
 }
 
 template <class T>
@@ -108,25 +128,25 @@ class Calls {
 
   template <class T>
   void send(const T* data, std::size_t count, int to, int tag) const {
-    check(ferry_plain_send(handle(), data, count_of(count), element<T>(), to, tag));
+    check(ferry_plain_send(handle(), data, count_of(count), datatype<T>(), to, tag));
   }
 
   template <class T>
   void receive(T* data, std::size_t count, int from, int tag) const {
-    check(ferry_plain_receive(handle(), data, count_of(count), element<T>(), from, tag, nullptr));
+    check(ferry_plain_receive(handle(), data, count_of(count), datatype<T>(), from, tag, nullptr));
   }
 
   template <class T, class Container>
   void receive_resizing(Container& items, int from, int tag) const {
     auto place = resizer(items);
     const ferry_sink sink = ferry::detail::sink_of(place);
-    check(ferry_plain_receive_any(handle(), &sink, element<T>(), from, tag, nullptr));
+    check(ferry_plain_receive_any(handle(), &sink, datatype<T>(), from, tag, nullptr));
   }
 
   template <class T>
   MPI_Request start_send(const T* data, std::size_t count, int to, int tag) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(ferry_plain_start_send(handle(), data, count_of(count), element<T>(), to, tag, false,
+    check(ferry_plain_start_send(handle(), data, count_of(count), datatype<T>(), to, tag, false,
                                  &request));
     return request;
   }
@@ -134,7 +154,7 @@ class Calls {
   template <class T>
   MPI_Request start_receive(T* data, std::size_t count, int from, int tag) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(ferry_plain_start_receive(handle(), data, count_of(count), element<T>(), from, tag,
+    check(ferry_plain_start_receive(handle(), data, count_of(count), datatype<T>(), from, tag,
                                     &request));
     return request;
   }
@@ -142,7 +162,7 @@ class Calls {
   template <class T>
   MPI_Request start_broadcast(T* data, std::size_t count, int root) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(ferry_start_broadcast(handle(), data, count_of(count), element<T>(), root, &request));
+    check(ferry_start_broadcast(handle(), data, count_of(count), datatype<T>(), root, &request));
     return request;
   }
 
@@ -150,12 +170,14 @@ class Calls {
 
   template <class T>
   void reduce(const T& value, T& result, MPI_Op op, int root) const {
-    check(ferry_reduce(handle(), &value, &result, 1, element<T>(), ferry_mpi_op(op), root));
+    const Reduction how = reduction<T>(op);
+    check(ferry_reduce(handle(), &value, &result, 1, how.type, how.op, root));
   }
 
   template <class T>
   void all_reduce(T* data, std::size_t count, MPI_Op op) const {
-    check(ferry_all_reduce(handle(), data, data, count_of(count), element<T>(), ferry_mpi_op(op)));
+    const Reduction how = reduction<T>(op);
+    check(ferry_all_reduce(handle(), data, data, count_of(count), how.type, how.op));
   }
 
   template <class T>
