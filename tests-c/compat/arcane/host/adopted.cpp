@@ -1,0 +1,2 @@
+// All that is left of MpiAdapter.cc.
+#include <ferry/compat/arcane.ipp>
