@@ -230,6 +230,44 @@ typedef struct ferry_traffic {
   uint64_t bytes;
 } ferry_traffic;
 
+// One piece of a parallel loop.
+typedef void (*ferry_task)(void *job, int index);
+
+// A parallel loop of the caller's, such as OpenMP's. Only the calling thread communicates.
+typedef struct ferry_threads {
+  // Calls `task(job, i)` once for each `i` below `tasks`, on any threads, and waits for them all.
+  void (*run)(void *context, ferry_task task, void *job, int tasks);
+  void *context;
+  // The number of threads. Below 2, or without `run`, Ferry uses the calling thread alone.
+  int count;
+} ferry_threads;
+
+// Whether the record at `left` comes before the one at `right`.
+typedef bool (*ferry_less)(void *context, const void *left, const void *right);
+
+// Sets `results[i]`, for each `i` below `count`, to whether the record `i * left_step` bytes after
+// `left` comes before the one `i * right_step` bytes after `right`. A step may be 0.
+typedef void (*ferry_less_each)(void *context,
+                                const void *left,
+                                size_t left_step,
+                                const void *right,
+                                size_t right_step,
+                                size_t count,
+                                bool *results);
+
+// An order of records. If it is no strict weak order, the result is not sorted but loses nothing.
+//
+// The callbacks see copies of the records. With lent threads they run on several at once, and
+// must not throw.
+typedef struct ferry_order {
+  ferry_less less;
+  // Optional: the same order for many pairs in one call, which is faster.
+  ferry_less_each less_each;
+  void *context;
+  // What the callbacks need, at most 64. With 0, they get what the size allows, up to 16.
+  size_t alignment;
+} ferry_order;
+
 // `count` elements at `data`, for the rank `to`.
 typedef struct ferry_message {
   int to;
@@ -1074,6 +1112,101 @@ enum ferry_status ferry_counters_read(const char *operation, struct ferry_counte
 // Reads what was sent to a rank of `MPI_COMM_WORLD`, on any communicator. Otherwise as
 // `ferry_counters_read`.
 enum ferry_status ferry_traffic_read(int world_rank, struct ferry_traffic *out);
+
+// Gives each rank an equal part of the total weight, keeping the global order. Collective.
+//
+// `weights` has `count` entries, none negative; null means 1 each. If all are 0, rank 0 gets
+// everything.
+//
+// For this call and the six after it: inputs are only read. `sink` is asked once for the output,
+// a sequence that the caller owns and that overlaps no input. Any rank's fault is the same error
+// on all. A null `comm` means this process alone, and null `threads` the calling thread alone.
+enum ferry_status ferry_partition_by_weight(const struct ferry_comm *comm,
+                                            const void *input,
+                                            int64_t count,
+                                            struct ferry_type type,
+                                            const int64_t *weights,
+                                            const struct ferry_sink *sink,
+                                            const struct ferry_threads *threads);
+
+// Gives this rank `wanted` records, keeping the global order. Collective.
+//
+// A record is as many elements as the total `count` over the total `wanted`, which must divide.
+// If either total is 0, the output is the input.
+enum ferry_status ferry_partition_by_count(const struct ferry_comm *comm,
+                                           const void *input,
+                                           int64_t count,
+                                           struct ferry_type type,
+                                           int64_t wanted,
+                                           const struct ferry_sink *sink,
+                                           const struct ferry_threads *threads);
+
+// Sends each record to the last rank whose `splitter` is not above it, or else to rank 0.
+// Collective.
+//
+// Each rank's input is sorted. The output is one run from each rank, not merged. `order` is as in
+// `ferry_sort`, but the two zeros are equal.
+enum ferry_status ferry_partition_by_splitter(const struct ferry_comm *comm,
+                                              const void *input,
+                                              int64_t count,
+                                              struct ferry_type type,
+                                              const struct ferry_order *order,
+                                              const void *splitter,
+                                              const struct ferry_sink *sink,
+                                              const struct ferry_threads *threads);
+
+// Sorts all ranks' records. Rank `r` of `p` gets positions `N*r/p` up to `N*(r+1)/p`. Collective.
+//
+// A null `order` is that of integers, `float` or `double`, with -0 before +0 and NaNs last. Equal
+// keys have no set order.
+enum ferry_status ferry_sort(const struct ferry_comm *comm,
+                             const void *input,
+                             int64_t count,
+                             struct ferry_type type,
+                             const struct ferry_order *order,
+                             const struct ferry_sink *sink,
+                             const struct ferry_threads *threads);
+
+// Outputs, as `int64_t`, the old global position of each key that a sort would give this rank.
+// Collective.
+//
+// If all ranks pass a `splitter`, the keys divide as in `ferry_partition_by_splitter`; if all pass
+// null, evenly.
+enum ferry_status ferry_sort_index(const struct ferry_comm *comm,
+                                   const void *input,
+                                   int64_t count,
+                                   struct ferry_type type,
+                                   const struct ferry_order *order,
+                                   const void *splitter,
+                                   const struct ferry_sink *sink,
+                                   const struct ferry_threads *threads);
+
+// Makes output record `i` the input record at global position `index[i]`. Collective.
+//
+// Over all ranks, the index must be a permutation. A record is as many elements as the total
+// `count` over the total `index_count`. If either total is 0, the output is the input.
+enum ferry_status ferry_scatter_forward(const struct ferry_comm *comm,
+                                        const void *input,
+                                        int64_t count,
+                                        struct ferry_type type,
+                                        const int64_t *index,
+                                        int64_t index_count,
+                                        const struct ferry_sink *sink,
+                                        const struct ferry_threads *threads);
+
+// Undoes `ferry_scatter_forward`. The input and the index may be divided differently. Collective.
+//
+// This rank gets `wanted` records if those add up to all records, and `wanted / k` if they add up
+// to `k` times as many. Otherwise, as when all pass 0, the parts are even.
+enum ferry_status ferry_scatter_reverse(const struct ferry_comm *comm,
+                                        const void *input,
+                                        int64_t count,
+                                        struct ferry_type type,
+                                        const int64_t *index,
+                                        int64_t index_count,
+                                        int64_t wanted,
+                                        const struct ferry_sink *sink,
+                                        const struct ferry_threads *threads);
 
 // Sends `count` messages, and receives those that are addressed to this rank. Collective.
 //

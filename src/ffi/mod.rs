@@ -10,6 +10,7 @@ mod collective;
 mod comm;
 mod framed;
 mod halo;
+mod lent;
 #[cfg(feature = "mpi")]
 mod plain;
 mod record;

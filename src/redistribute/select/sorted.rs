@@ -1,0 +1,61 @@
+//! Selection in sorted windows. A round finds the global places of some samples by bisection, and
+//! shrinks each window to the two nearest. That takes about log8(N) rounds for N records.
+
+use super::{Border, Label, Selection};
+use crate::error::Result;
+use crate::memory::records::{Record, Records};
+use crate::redistribute::shares::Shares;
+
+const SAMPLES: usize = 16;
+
+/// Nearly every round at least halves a window, so only a broken order gets this far.
+const MOST_ROUNDS: usize = 256;
+
+impl Selection<'_> {
+    /// Collective: how this rank's `records` divide among the ranks.
+    pub fn cut_sorted(mut self, records: Records) -> Result<Shares> {
+        for _ in 0..MOST_ROUNDS {
+            if let Some(cuts) = self.borders.iter().map(Border::cut).collect::<Option<Vec<_>>>() {
+                let sends = Shares::of_cuts(cuts, records.len());
+                if self.group.sum(sends.cuts())? == self.even.cuts() {
+                    return Ok(sends);
+                }
+                break;
+            }
+            self.bisect_windows(records)?;
+        }
+        // The order contradicts itself, so no result is sorted. The parts can still be even.
+        Ok(self.even.within(self.own))
+    }
+
+    fn bisect_windows(&mut self, records: Records) -> Result<()> {
+        let is_open = |&border: &usize| self.borders[border].cut().is_none();
+        let open: Vec<usize> = (0..self.borders.len()).filter(is_open).collect();
+        let samples = self.sample(records, &open, SAMPLES)?;
+        let samples = samples.records().iter();
+        let local: Vec<usize> = samples.clone().map(|sample| self.place(sample, records)).collect();
+        let global = self.group.sum(&local)?;
+        for ((sample, local), global) in samples.zip(local).zip(global) {
+            let [border, position]: Label = sample.tail();
+            // The records can be cut on either side of the sample.
+            self.borders[border].narrow(local, global);
+            let own_sample = self.own.contains(&position);
+            self.borders[border].narrow(local + usize::from(own_sample), global + 1);
+        }
+        Ok(())
+    }
+
+    /// How many of this rank's records come before `sample`. Equal keys go by their positions.
+    fn place(&self, sample: Record, records: Records) -> usize {
+        let [border, position]: Label = sample.tail();
+        let window = self.borders[border].window.clone();
+        let (start, records) = (window.start, records.slice(window));
+        if self.own.contains(&position) {
+            position - self.own.start
+        } else if position < self.own.start {
+            start + records.partition_point(|record| self.order.less(record, sample))
+        } else {
+            start + records.partition_point(|record| !self.order.less(sample, record))
+        }
+    }
+}
