@@ -75,7 +75,11 @@ T* make_room(Array<T, TI>& items, std::size_t count) {
   if constexpr (std::is_arithmetic_v<T>) {
     items.SetSize0();
   }
+  const T* before = items.Data();
   items.SetSize(count);
+  if (items.Data() != before) {
+    ferry_prepare_buffer(items.Data(), count * sizeof(T));  // Plain receives do not do this.
+  }
   return items.Data();
 }
 
