@@ -16,17 +16,18 @@ class NG_MPI_Comm {
   int number_;
 };
 
-inline constexpr NG_MPI_Comm NG_MPI_COMM_WORLD{12345};
-inline constexpr NG_MPI_Comm NG_MPI_COMM_NULL{10000};
+// The constants are not `inline`: a libngcore with MPI exports variables of the same names.
+constexpr NG_MPI_Comm NG_MPI_COMM_WORLD{12345};
+constexpr NG_MPI_Comm NG_MPI_COMM_NULL{10000};
 
 using NG_MPI_Op = int;
 using NG_MPI_Datatype = int;
 using NG_MPI_Request = int;
 
-inline constexpr NG_MPI_Op NG_MPI_SUM = 0;
-inline constexpr NG_MPI_Op NG_MPI_MIN = 1;
-inline constexpr NG_MPI_Op NG_MPI_MAX = 2;
-inline constexpr NG_MPI_Op NG_MPI_LOR = 4711;
+constexpr NG_MPI_Op NG_MPI_SUM = 0;
+constexpr NG_MPI_Op NG_MPI_MIN = 1;
+constexpr NG_MPI_Op NG_MPI_MAX = 2;
+constexpr NG_MPI_Op NG_MPI_LOR = 4711;
 
 inline void NG_MPI_Type_contiguous(int /*count*/, NG_MPI_Datatype /*element*/,
                                    NG_MPI_Datatype* /*made*/) {}
