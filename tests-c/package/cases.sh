@@ -129,6 +129,8 @@ missing_libclang_is_named() {
   LIBCLANG_PATH=$work prints libclang-dev fails configure_ferry "-DMPI_C_COMPILER=$BUILT_MPICC"
 }
 
+# These two cases test the build, so the code need not be optimised.
+export CARGO_PROFILE_QUICK_OPT_LEVEL=0 CARGO_INCREMENTAL=0
 from_source=("-DMPI_C_COMPILER=$BUILT_MPICC" -DFERRY_CARGO_PROFILE=quick)
 
 # The environment names an MPI that does not exist. cargo must get CMake's all the same.
