@@ -57,7 +57,7 @@ impl Element {
     }
 
     /// The size of `count` elements.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(self, count: usize) -> Result<usize> {
         match count.checked_mul(self.size) {
             Some(bytes) if bytes <= isize::MAX as usize => Ok(bytes),

@@ -25,7 +25,7 @@ impl<'a> Buffer<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn of_known_size(comm: &Comm, buffer: Buffer, element: Element, root: Root) -> Result<()> {
     let bytes = buffer.as_source().len();
     record::payload(bytes);

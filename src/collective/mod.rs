@@ -38,7 +38,7 @@ pub fn barrier(comm: &Comm) -> Result<()> {
 }
 
 /// Any reduction. `output` may be `input` itself, and is empty on a rank that gets no result.
-#[inline]
+#[inline(always)]
 pub fn fold(
     comm: &Comm,
     fold: Fold,

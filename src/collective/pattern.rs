@@ -29,7 +29,7 @@ fn only(root: Root) -> Range<usize> {
 }
 
 impl Pattern {
-    #[inline]
+    #[inline(always)]
     pub fn destinations(self, comm: &Comm) -> Range<usize> {
         match self {
             Self::Gather(root) => only(root),
@@ -38,7 +38,7 @@ impl Pattern {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sources(self, comm: &Comm) -> Range<usize> {
         match self {
             Self::Gather(root) => all_if(root.is_here, comm),
@@ -63,7 +63,7 @@ impl Pattern {
     }
 
     /// The block that this rank gives to itself, and its index among the incoming ones.
-    #[inline]
+    #[inline(always)]
     pub fn own<'a>(self, comm: &Comm, outgoing: &[Source<'a>]) -> Option<(Source<'a>, usize)> {
         let sources = self.sources(comm);
         let rank = comm.own_index().filter(|rank| sources.contains(rank))?;
@@ -80,7 +80,7 @@ impl Pattern {
     }
 
     /// Refuses an own block of two sizes, and blocks that overlap unless it is that one in place.
-    #[inline]
+    #[inline(always)]
     pub fn check(self, comm: &Comm, outgoing: &[Source], incoming: &[Target]) -> Result<()> {
         let mut in_place = None;
         if let Some((own, index)) = self.own(comm, outgoing) {
@@ -94,6 +94,29 @@ impl Pattern {
             }
             in_place = own.is(incoming[index]).then_some(own);
         }
+        // Mostly the rooms ascend, and the inputs lie before or behind them all.
+        let (mut span, mut ascends) = (usize::MAX..0, true);
+        for room in incoming.iter().filter(|room| !room.is_empty()).map(|room| room.addresses()) {
+            ascends &= span.end <= room.start;
+            span = span.start.min(room.start)..room.end;
+        }
+        let is_outside = |block: &Source| {
+            block.addresses().end <= span.start || span.end <= block.addresses().start
+        };
+        if ascends && outgoing.iter().all(is_outside) {
+            Ok(())
+        } else {
+            self.check_overlap(outgoing, incoming, in_place)
+        }
+    }
+
+    #[inline(never)]
+    fn check_overlap(
+        self,
+        outgoing: &[Source],
+        incoming: &[Target],
+        in_place: Option<Source>,
+    ) -> Result<()> {
         let mut written = SmallVec::<[Range<usize>; 16]>::new();
         written.extend(
             incoming.iter().filter(|block| !block.is_empty()).map(|block| block.addresses()),

@@ -21,7 +21,7 @@ pub struct Reducer<'a> {
 }
 
 impl<'a> Reducer<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn builtin(element: Element, op: Op) -> Result<Self> {
         match Kernel::find(element, op) {
             Some(kernel) => Ok(Self { element, how: How::Builtin(op, kernel) }),

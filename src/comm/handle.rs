@@ -100,7 +100,7 @@ impl Comm {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_open(&self) -> Result<()> {
         match self.state.is_closed() {
             false => Ok(()),
@@ -169,7 +169,7 @@ impl Comm {
     }
 
     /// Checks a caller's rank argument.
-    #[inline]
+    #[inline(always)]
     pub fn peer(&self, rank: i32) -> Result<usize> {
         match usize::try_from(rank) {
             Ok(peer) if peer < self.peers() => Ok(peer),
@@ -181,6 +181,7 @@ impl Comm {
         }
     }
 
+    #[inline(always)]
     pub fn check_intra(&self, what: &str) -> Result<()> {
         if self.is_inter() {
             bail!(Argument, "{what} does not work on an intercommunicator");
@@ -218,19 +219,22 @@ impl Comm {
     }
 
     /// Every collective starts here, with a size that all ranks agree on, or 0.
-    #[inline]
+    #[inline(always)]
     pub fn begin_collective(&self, bytes: usize) -> Result<Option<&Lane>> {
         if self.state.outcome.get().is_none() {
-            let count = self.state.collectives_before_set_up.advance() + 1;
-            if count >= COLLECTIVES_BEFORE_SET_UP || self.caller == Communicator::world() {
-                self.set_up()?;
-            }
-            self.expect_bytes(bytes)?;
+            self.set_up_if_due(bytes)?;
         }
         Ok(self.collective_lane())
     }
 
-    #[inline]
+    #[inline(never)]
+    fn set_up_if_due(&self, bytes: usize) -> Result<()> {
+        let count = self.state.collectives_before_set_up.advance() + 1;
+        let is_due = count >= COLLECTIVES_BEFORE_SET_UP || self.caller == Communicator::world();
+        if is_due { self.set_up() } else { self.expect_bytes(bytes) }
+    }
+
+    #[inline(always)]
     fn collective_lane(&self) -> Option<&Lane> {
         let on_device = self.options.device_buffers && self.state.outcome.get()?.supports_gpus;
         self.state.collective_lane().filter(|_| !on_device)

@@ -24,7 +24,7 @@ impl Root {
 
 impl Comm {
     /// Checks a caller's root argument.
-    #[inline]
+    #[inline(always)]
     pub fn root(&self, raw: i32) -> Result<Root> {
         if self.is_inter() && [sys::root(), sys::proc_null()].contains(&raw) {
             return Ok(Root { raw, is_here: raw == sys::root(), has_block: false });

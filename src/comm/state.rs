@@ -142,7 +142,7 @@ impl State {
     }
 
     /// `peer` must be in range.
-    #[inline]
+    #[inline(always)]
     pub fn route(&self, peer: usize) -> Result<Route<'_>> {
         let Some(post) = self.post.get() else {
             bail!(
@@ -180,7 +180,7 @@ impl State {
     }
 
     /// Counts one message, if statistics or a trace are on.
-    #[inline]
+    #[inline(always)]
     pub fn record_sent(&self, peer: usize, bytes: usize, route: record::Route) {
         if record::enabled()
             && let Some(world_peer) = self.world_rank(peer)

@@ -11,7 +11,7 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::memory::{Bytes, Source};
 
-#[inline]
+#[inline(always)]
 pub fn count(value: i64, name: &str) -> Result<usize> {
     usize::try_from(value).map_err(|_| error!(Argument, "{name} is negative: {value}"))
 }
@@ -36,7 +36,7 @@ pub unsafe fn out<'a, T>(pointer: *mut T, name: &str) -> Result<&'a mut MaybeUni
 }
 
 /// Fails if the communicator has been freed or MPI finalized.
-#[inline]
+#[inline(always)]
 pub unsafe fn handle<'a>(comm: *const ferry_comm) -> Result<&'a Comm> {
     // SAFETY: see above.
     let comm = &unsafe { reference(comm, "the communicator handle") }?.0;
@@ -53,7 +53,7 @@ pub unsafe fn array<'a, T>(pointer: *const T, len: usize, name: &str) -> Result<
 }
 
 /// A `Source` or a `Target` of `count` elements.
-#[inline]
+#[inline(always)]
 pub unsafe fn bytes<'a, const WRITABLE: bool>(
     data: *const c_void,
     count: usize,

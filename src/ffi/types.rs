@@ -142,7 +142,7 @@ impl ferry_type {
 
     /// # Safety
     /// A datatype in it is live.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn typing(self) -> Result<Typing> {
         match (Kind::from_number(self.kind), self.datatype()) {
             (Some(_), _) if self.size == 0 => bail!(Argument, "the element type has size 0"),
@@ -232,7 +232,7 @@ impl ferry_op {
 }
 
 impl ferry_view {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn checked_shape(&self) -> Result<Shape> {
         match Shape::from_number(self.shape) {
             Some(Shape::List) | None => bail!(
@@ -245,7 +245,7 @@ impl ferry_view {
     }
 
     /// The frame that the view's own sizes give.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn frame(&self, element: Element) -> Result<Frame> {
         let shape = self.checked_shape()?;
         let rows = if shape == Shape::Scalar {

@@ -21,7 +21,7 @@ impl Expected {
     }
 
     /// The frame as the receiver is to see it. `ranks` are the sender and the receiver.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&self, sent: &Frame, zero_is_empty: bool, ranks: [usize; 2]) -> Result<Frame> {
         let rows = match (sent.shape, self.shape) {
             // What is empty has no type.

@@ -1,7 +1,5 @@
 //! Receiving from one peer, or from several side by side.
 
-use smallvec::SmallVec;
-
 use super::{Expected, Frame};
 use crate::comm::Comm;
 use crate::error::{Error, Result};
@@ -43,27 +41,41 @@ impl<'a> Watch<'a> {
 
     /// Takes the frame that has come. `None` if that was all of it.
     #[inline(always)]
-    fn take<'r: 'a>(
+    fn take<'d, 'r: 'd>(
         &mut self,
         comm: &Comm,
         place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
-    ) -> Result<Option<Delivery<'a>>> {
+    ) -> Result<Option<Delivery<'d>>>
+    where
+        'a: 'd,
+    {
         let (next, expected) =
             (self.next.as_ref().expect("it has come"), self.expected.as_ref().expect("a receive"));
-        let ranks = [self.route.address.peer, comm.rank()];
-        let seen = expected.admit(&next.frame, comm.options().zero_is_empty, ranks)?;
-        let room = place(&seen)?;
-        assert_eq!(room.len(), seen.bytes());
-        memory::prepare(room.span());
-        record::payload(room.len());
-        let mut destination = Destination::Memory(room);
-        if seen.shape != next.frame.shape {
-            // A zero that stands for an empty sequence, or the reverse.
-            room.span().fill_zero();
-            destination = Destination::Consumer(&|_, _| {});
-        }
+        let destination = admit(comm, self.route.address.peer, expected, &next.frame, place)?;
         self.inbox.receive(&self.route, next, destination)
     }
+}
+
+/// Where a frame goes, if it fits.
+#[inline(always)]
+fn admit<'r>(
+    comm: &Comm,
+    from: usize,
+    expected: &Expected,
+    sent: &Frame,
+    place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
+) -> Result<Destination<'r>> {
+    let seen = expected.admit(sent, comm.options().zero_is_empty, [from, comm.rank()])?;
+    let room = place(&seen)?;
+    assert!(room.len() == seen.bytes());
+    memory::prepare(room.span());
+    record::payload(room.len());
+    if seen.shape == sent.shape {
+        return Ok(Destination::Memory(room));
+    }
+    // A zero that stands for an empty sequence, or the reverse.
+    room.span().fill_zero();
+    Ok(Destination::Consumer(&|_, _| {}))
 }
 
 impl Pending for Watch<'_> {
@@ -112,18 +124,40 @@ pub fn peek(comm: &Comm, from: usize) -> Result<Frame> {
 
 /// `place` gives the room for a frame that fits. After an error from it, or a frame that does not
 /// fit, the frame is still the next one.
-#[inline]
+#[inline(always)]
 pub fn receive<'r>(
     comm: &Comm,
     from: usize,
     expected: Expected,
     place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
 ) -> Result<()> {
-    let mut watch = Watch::new(comm, from, Some(expected))?;
+    let route = comm.state().route(from)?;
+    let inbox = route.mailbox.inbox.lock(comm.threads())?;
+    if let Some(pipe) = inbox.likely_pipe(&route)
+        && wait::briefly(|| pipe.is_ready())
+        && let Some(whole) = pipe.peek_whole()
+        && whole.envelope.number == route.mailbox.taken.get()
+        && let Some(frame) = Frame::of(&whole.envelope)
+    {
+        admit(comm, from, &expected, &frame, place)?.write_at(0, whole.payload);
+        pipe.release(whole);
+        route.mailbox.taken.advance();
+        return Ok(());
+    }
+    receive_any_way(comm, &mut Watch { route, inbox, expected: Some(expected), next: None }, place)
+}
+
+#[inline(never)]
+fn receive_any_way<'r>(
+    comm: &Comm,
+    watch: &mut Watch,
+    place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
+) -> Result<()> {
     watch.wait(comm)?;
-    match &mut watch.take(comm, place)? {
-        Some(delivery) => wait::until(comm, delivery),
-        None => Ok(()),
+    match &mut watch.take(comm, place) {
+        Ok(Some(delivery)) => wait::until(comm, delivery),
+        Ok(None) => Ok(()),
+        Err(refusal) => Err(refusal.clone()),
     }
 }
 
@@ -135,7 +169,7 @@ struct Receipt<'a> {
 
 struct Collection<'a, F> {
     comm: &'a Comm,
-    receipts: SmallVec<[Receipt<'a>; 1]>,
+    receipts: Vec<Receipt<'a>>,
     place: F,
     refusal: Option<Error>,
 }
@@ -174,10 +208,16 @@ impl<'a, 'r: 'a, F: FnMut(usize, &Frame) -> Result<TargetGrid<'r>>> Pending for 
 pub fn collect<'r>(
     comm: &Comm,
     sources: impl IntoIterator<Item = (usize, Expected)>,
-    place: impl FnMut(usize, &Frame) -> Result<TargetGrid<'r>>,
+    mut place: impl FnMut(usize, &Frame) -> Result<TargetGrid<'r>>,
 ) -> Result<()> {
-    let mut collection = Collection { comm, receipts: SmallVec::new(), place, refusal: None };
-    for (from, expected) in sources {
+    let mut sources = sources.into_iter().peekable();
+    let Some(first) = sources.next() else { return Ok(()) };
+    if sources.peek().is_none() {
+        return receive(comm, first.0, first.1, |frame| place(first.0, frame));
+    }
+    let mut collection =
+        Collection { comm, receipts: Vec::with_capacity(comm.peers()), place, refusal: None };
+    for (from, expected) in std::iter::once(first).chain(sources) {
         collection
             .receipts
             .push(Receipt { delivery: None, watch: Watch::new(comm, from, Some(expected))? });

@@ -1,7 +1,5 @@
 //! Sending to one peer, or to several side by side.
 
-use smallvec::SmallVec;
-
 use super::{Frame, Shape};
 use crate::comm::Comm;
 use crate::element::Element;
@@ -18,9 +16,9 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(mut frame: Frame, data: SourceGrid<'a>, zero_is_empty: bool) -> Self {
-        assert_eq!(frame.bytes(), data.len());
+        debug_assert_eq!(frame.bytes(), data.len());
         if zero_is_empty && frame.shape == Shape::Scalar && frame.element.kind.is_integer() {
             frame.is_zero = (0..data.len()).all(|at| data.span().block(at, 1).read::<u8>() == 0);
         }
@@ -34,7 +32,7 @@ impl<'a> Message<'a> {
 }
 
 #[derive(Default)]
-struct Sends<'a>(SmallVec<[Dispatch<'a>; 1]>);
+struct Sends<'a>(Vec<Dispatch<'a>>);
 
 impl Pending for Sends<'_> {
     #[inline]
@@ -68,15 +66,8 @@ impl<'a> Sends<'a> {
     fn begin(&mut self, comm: &'a Comm, to: usize, message: &Message<'a>) -> Result<()> {
         let (route, Message { frame, data }) = (comm.state().route(to)?, message);
         let outbox = route.mailbox.outbox.lock(comm.threads())?;
-        let mut way = Route::Lane;
-        if !route.try_send(&outbox, frame, *data) {
-            self.0.push(route.send(outbox, *frame, *data)?);
-            let dispatch = self.0.last_mut().expect("just pushed");
-            way = if dispatch.is_on_lane() { Route::Lane } else { Route::Mpi };
-            if dispatch.poll()? == Progress::Done {
-                self.0.pop();
-            }
-        }
+        let way =
+            if route.send(outbox, frame, *data, &mut self.0)? { Route::Lane } else { Route::Mpi };
         record::payload(data.len());
         comm.state().record_sent(to, data.len(), way);
         Ok(())
@@ -89,7 +80,7 @@ impl<'a> Sends<'a> {
 }
 
 /// When it returns, the message needs no further call by this rank.
-#[inline]
+#[inline(always)]
 pub fn send(comm: &Comm, to: usize, message: &Message) -> Result<()> {
     let mut sends = Sends::default();
     sends.begin(comm, to, message)?;

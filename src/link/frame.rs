@@ -66,7 +66,7 @@ impl Frame {
         self.column_bytes() * self.cols
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn envelope(&self, number: u32) -> Envelope {
         let flags =
             self.shape as u64 | (self.element.kind as u64) << 2 | u64::from(self.is_zero) << 5;
@@ -81,7 +81,7 @@ impl Frame {
     }
 
     /// `None` if no frame has this envelope.
-    #[inline]
+    #[inline(always)]
     pub fn of(envelope: &Envelope) -> Option<Self> {
         let Envelope { label, bytes, dims, .. } = *envelope;
         let shape = Shape::from_number(label as u32 & 3)?;

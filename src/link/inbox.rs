@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::wire::{self, Requests};
-use super::{Destination, Frame, Progress, Receiving, Route, pipe};
+use super::{Destination, Frame, Pipe, Progress, Receiving, Route, pipe};
 use crate::error::Result;
 use crate::memory::{Scratch, Source, Target, TargetGrid};
 use crate::mpi::{Guard, Mailslot};
@@ -93,8 +93,14 @@ unsafe fn outliving<'a>(scratch: &Scratch) -> Target<'a> {
 }
 
 impl Inbox {
+    /// The pipe, if the next frame is likely to come through it.
+    #[inline(always)]
+    pub fn likely_pipe<'a>(&self, route: &Route<'a>) -> Option<&'a Pipe> {
+        route.pipe.filter(|_| self.held.is_empty() && self.polls_until_probe > 0)
+    }
+
     /// The frame that a receive gets next.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&mut self, route: &Route) -> Result<Option<Arrival>> {
         if route.is_loopback {
             for held in route.mailbox.loopback.lock().unwrap().drain(..) {
@@ -115,7 +121,7 @@ impl Inbox {
         self.poll_link(route, false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll_link(&mut self, route: &Route, expects_mpi: bool) -> Result<Option<Arrival>> {
         let number = route.mailbox.taken.get();
         if let Some(pipe) = route.pipe {
@@ -143,7 +149,7 @@ impl Inbox {
         Ok(next.map(|head| Arrival { frame: head.frame, origin: Origin::Mpi(head) }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll_mpi(&mut self, route: &Route, expected: bool) -> Result<Option<wire::Head>> {
         let wire::Address { comm, peer, tag } = route.address;
         let posted = self.slot.as_ref().is_some_and(Mailslot::is_posted);
@@ -163,7 +169,7 @@ impl Inbox {
     }
 
     /// Takes the frame that `poll` or `look` gave. `None` if that was all of it.
-    #[inline]
+    #[inline(always)]
     pub fn receive<'a>(
         &mut self,
         route: &Route<'a>,
@@ -184,7 +190,7 @@ impl Inbox {
         Ok(delivery)
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive_from_mpi<'a>(
         &mut self,
         route: &Route,

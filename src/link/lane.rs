@@ -113,7 +113,7 @@ impl Lane {
         self.plan.bytes_a_rank()
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_of(&self, rank: usize) -> Option<usize> {
         // Launchers mostly give a machine consecutive ranks.
         let guess = rank.wrapping_sub(self.members[0]);
@@ -124,7 +124,7 @@ impl Lane {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn frames(&self, peer: usize) -> Option<&Pipe> {
         let index = self.index_of(peer).filter(|_| peer != self.rank)?;
         self.pipes[1].get(index - usize::from(peer > self.rank))
@@ -146,7 +146,7 @@ impl Lane {
         unsafe { &*self.segment.at(0).cast() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn notice(&self, rank: usize) -> &Notice {
         let index = self.index_of(rank).expect("a rank of this machine");
         // SAFETY: each part starts with one, and it is all atomics.

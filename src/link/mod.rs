@@ -20,7 +20,7 @@ pub use frame::{Frame, Shape};
 pub use inbox::{Arrival, Delivery, Inbox, Intake};
 pub use lane::{Lane, Plan};
 pub use outbox::{Dispatch, EAGER, Mailbox, Outbox, Route};
-pub use pipe::{Head, Pipe, Receiving, Sending};
+pub use pipe::{Head, Pipe, Receiving, Sending, Whole};
 pub use questions::Questions;
 pub use segment::{Segment, Ticket};
 
@@ -54,8 +54,8 @@ impl Progress {
 
     /// Polls those of `parts` that are left, and drops the finished ones.
     #[inline]
-    pub fn of_all<T, const N: usize>(
-        parts: &mut smallvec::SmallVec<[T; N]>,
+    pub fn of_all<T>(
+        parts: &mut Vec<T>,
         mut poll: impl FnMut(&mut T) -> crate::error::Result<Self>,
     ) -> crate::error::Result<Self> {
         let (mut progress, mut at) = (Self::Idle, 0);
@@ -93,8 +93,8 @@ pub enum Destination<'a> {
 }
 
 impl Destination<'_> {
-    #[inline]
-    fn write_at(self, offset: usize, piece: Source) {
+    #[inline(always)]
+    pub fn write_at(self, offset: usize, piece: Source) {
         match self {
             Self::Memory(grid) => grid.write_at(offset, piece),
             Self::Consumer(consume) => consume(offset, piece),

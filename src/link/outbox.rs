@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::inbox::Held;
 use super::wire::{self, Address, Requests};
-use super::{Counter, Frame, Inbox, Pipe, Progress, Sending};
+use super::{Counter, Envelope, Frame, Inbox, Pipe, Progress, Sending};
 use crate::error::Result;
 use crate::memory::{Scratch, SourceGrid, Target};
 use crate::mpi::{Exclusive, Guard};
@@ -61,7 +61,45 @@ pub struct Dispatch<'a> {
     _outbox: Guard<'a, Outbox>,
 }
 
+impl Mailbox {
+    fn loop_back(&self, frame: &Frame, data: SourceGrid) -> Result<()> {
+        let held = Held::room_for(*frame)?;
+        data.read_at(0, held.bytes.target());
+        self.loopback.lock().unwrap().push_back(held);
+        Ok(())
+    }
+}
+
 impl Outbox {
+    /// # Safety
+    /// Nothing else uses this outbox until `requests` have ended.
+    #[inline(always)]
+    unsafe fn send_by_mpi<'a>(
+        &mut self,
+        envelope: &Envelope,
+        frame: &Frame,
+        data: SourceGrid<'a>,
+        to: Address,
+        requests: &mut Requests<'a>,
+    ) -> Result<()> {
+        let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
+        let staging =
+            self.staging.at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
+        // SAFETY: see above.
+        let mut staging: Target<'a> = unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
+        let head = staging.split_off(wire::LONGEST_HEAD);
+        let (len, joined) = wire::encode(envelope, data, head);
+        requests.send_head(head.slice(0..len).as_source(), to)?;
+        if joined {
+            return Ok(());
+        }
+        if packs {
+            data.read_at(0, staging);
+        }
+        requests.send_payload(frame, if packs { staging.as_source().into() } else { data }, to)
+    }
+
+    #[inline(never)]
     fn ring_takes(&mut self, pipe: &Pipe, bytes: usize) -> bool {
         if bytes > EAGER || pipe.has_room_for(bytes) {
             return true;
@@ -81,58 +119,40 @@ impl Outbox {
 }
 
 impl<'a> Route<'a> {
-    /// Sends a small frame through the ring, if it has room.
-    #[inline]
-    pub fn try_send(&self, _: &Guard<Outbox>, frame: &Frame, data: SourceGrid) -> bool {
-        let envelope = frame.envelope(self.mailbox.posted.get());
-        let sent = self.pipe.is_some_and(|pipe| pipe.try_send(&envelope, data));
-        if sent {
-            self.mailbox.posted.advance();
-        }
-        sent
-    }
-
-    #[inline]
+    /// Begins to send, and adds the frame to `pending` unless that was all. Returns whether it
+    /// goes by the lane.
+    #[inline(always)]
     pub fn send(
-        self,
+        &self,
         mut outbox: Guard<'a, Outbox>,
-        frame: Frame,
+        frame: &Frame,
         data: SourceGrid<'a>,
-    ) -> Result<Dispatch<'a>> {
-        let number = self.mailbox.posted.get();
-        let way = match self.pipe.filter(|pipe| outbox.ring_takes(pipe, data.len())) {
-            Some(pipe) => {
-                Way::Lane(pipe.send(frame.envelope(number), data, data.len() <= EAGER)?)
+        pending: &mut Vec<Dispatch<'a>>,
+    ) -> Result<bool> {
+        let envelope = frame.envelope(self.mailbox.posted.get());
+        let mut way = None;
+        let on_lane = match self.pipe {
+            Some(pipe) if pipe.try_send(&envelope, data) => true,
+            Some(pipe) if outbox.ring_takes(pipe, data.len()) => {
+                way = Some(Way::Lane(pipe.send(envelope, data, data.len() <= EAGER)?));
+                true
             }
-            None if self.is_loopback => {
-                let held = Held::room_for(frame)?;
-                data.read_at(0, held.bytes.target());
-                self.mailbox.loopback.lock().unwrap().push_back(held);
-                Way::Mpi(Requests::default())
-            }
-            None => {
-                let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
-                let staging = outbox
-                    .staging
-                    .at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
-                // SAFETY: the dispatch holds the lock on this buffer for longer than its requests.
-                let mut staging: Target<'a> =
-                    unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
-                let (head, mut requests) =
-                    (staging.split_off(wire::LONGEST_HEAD), Requests::default());
-                let (len, joined) = wire::encode(&frame.envelope(number), data, head);
-                requests.send_head(head.slice(0..len).as_source(), self.address)?;
-                if !joined && packs {
-                    data.read_at(0, staging);
-                    requests.send_payload(&frame, staging.as_source().into(), self.address)?;
-                } else if !joined {
-                    requests.send_payload(&frame, data, self.address)?;
+            None if self.is_loopback => self.mailbox.loop_back(frame, data).map(|()| false)?,
+            _ => {
+                let mut requests = Requests::default();
+                // SAFETY: a dispatch holds the lock for longer than its requests.
+                unsafe { outbox.send_by_mpi(&envelope, frame, data, self.address, &mut requests) }?;
+                if requests.poll()? != Progress::Done {
+                    way = Some(Way::Mpi(requests));
                 }
-                Way::Mpi(requests)
+                false
             }
         };
-        self.mailbox.posted.advance();
-        Ok(Dispatch { way, route: self, number, frame, _outbox: outbox })
+        let number = self.mailbox.posted.advance();
+        if let Some(way) = way {
+            pending.push(Dispatch { way, route: *self, number, frame: *frame, _outbox: outbox });
+        }
+        Ok(on_lane)
     }
 }
 

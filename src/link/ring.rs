@@ -37,7 +37,7 @@ pub trait Memory {
         (position >> self.capacity().trailing_zeros()) & 0x7f | 0x80
     }
 
-    #[inline]
+    #[inline(always)]
     fn after(&self, position: u64, len: usize) -> u64 {
         let next = position + (STAMP + len).next_multiple_of(LINE) as u64;
         let rest = self.capacity() - self.offset(next);
@@ -54,7 +54,7 @@ pub struct Writer {
 
 impl Writer {
     /// Whether `records` records with `len` bytes in all can be written now.
-    #[inline]
+    #[inline(always)]
     pub fn has_room(&self, memory: &impl Memory, records: usize, len: usize) -> bool {
         // Covers padding, a skipped end, and the line after the last record.
         let needed = len + records * (LINE + STAMP) + memory.largest() + LINE;
@@ -78,7 +78,7 @@ impl Writer {
     }
 
     /// Makes the next record visible. `tag` has 40 bits.
-    #[inline]
+    #[inline(always)]
     pub fn publish(&self, memory: &impl Memory, len: usize, tag: u64) {
         let position = self.position.load(Relaxed);
         let next = memory.after(position, len);
@@ -107,7 +107,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, memory: &impl Memory) -> Option<Record> {
         let position = self.position.load(Relaxed);
         let offset = memory.offset(position);
@@ -120,7 +120,7 @@ impl Reader {
     }
 
     /// Moves past the record that `peek` gave. The writer is told in batches.
-    #[inline]
+    #[inline(always)]
     pub fn consume(&self, memory: &impl Memory, len: usize) {
         let next = memory.after(self.position.load(Relaxed), len);
         self.position.store(next, Relaxed);

@@ -2,7 +2,6 @@
 //! on the same tag.
 
 use bytemuck::{Pod, Zeroable};
-use smallvec::SmallVec;
 
 use super::{Envelope, Frame, Progress};
 use crate::error::Result;
@@ -33,14 +32,14 @@ type Sizes = [u64; 3];
 
 /// Whether a head of `head` bytes may carry the payload. MPIs stop sending at once a little
 /// below some power of two, so the head must not push a payload across one.
-#[inline]
+#[inline(always)]
 fn joins(head: usize, payload: usize, longest: usize) -> bool {
     let class = |len: usize| len.max(256).next_power_of_two();
     head + payload <= longest && class(head + payload) == class(payload)
 }
 
 /// Writes the head into `buffer`. Returns its length, and whether it carries the payload.
-#[inline]
+#[inline(always)]
 pub fn encode(envelope: &Envelope, data: SourceGrid, mut buffer: Target) -> (usize, bool) {
     let Envelope { number, label, bytes, dims } = *envelope;
     let (longest, sizes) = (buffer.len(), [bytes as u64, dims[0], dims[1]]);
@@ -72,7 +71,7 @@ pub struct Head {
 }
 
 /// `None` if `message` is not the head of a frame.
-#[inline]
+#[inline(always)]
 pub fn decode(message: &[u8]) -> Option<Head> {
     let (start, mut rest) = message.split_at_checked(size_of::<Start>())?;
     let Start { number, flags, mark, label } = bytemuck::pod_read_unaligned(start);
@@ -102,18 +101,21 @@ pub struct Address {
 
 /// MPI messages under way.
 #[derive(Default)]
-pub struct Requests<'a>(SmallVec<[Request<'a>; 2]>);
+pub struct Requests<'a> {
+    head: Option<Request<'a>>,
+    chunks: Vec<Request<'a>>,
+}
 
 impl<'a> Requests<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn send_head(&mut self, head: Source<'a>, to: Address) -> Result<()> {
-        self.0.push(to.comm.start_send(head, to.peer, to.tag)?);
+        self.head = Some(to.comm.start_send(head, to.peer, to.tag)?);
         Ok(())
     }
 
     pub fn send_payload(&mut self, frame: &Frame, data: SourceGrid<'a>, to: Address) -> Result<()> {
         for chunk in data.pieces(frame.column_bytes(), settings::get().chunk()) {
-            self.0.push(to.comm.start_send(chunk, to.peer, to.tag)?);
+            self.chunks.push(to.comm.start_send(chunk, to.peer, to.tag)?);
         }
         Ok(())
     }
@@ -125,19 +127,19 @@ impl<'a> Requests<'a> {
         from: Address,
     ) -> Result<()> {
         for chunk in room.pieces(frame.column_bytes(), settings::get().chunk()) {
-            self.0.push(from.comm.start_receive(chunk, from.peer, from.tag)?);
+            self.chunks.push(from.comm.start_receive(chunk, from.peer, from.tag)?);
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn poll(&mut self) -> Result<Progress> {
-        while let Some(last) = self.0.last_mut() {
+        while let Some(last) = self.chunks.last_mut() {
             if !last.test()? {
                 return Ok(Progress::Idle);
             }
-            self.0.pop();
+            self.chunks.pop();
         }
-        Ok(Progress::Done)
+        self.head.as_mut().map_or(Ok(true), Request::test).map(Progress::done_if)
     }
 }

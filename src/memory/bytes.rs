@@ -1,6 +1,7 @@
 //! Contiguous bytes to read or to write.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 
@@ -43,7 +44,7 @@ impl<'a, const WRITABLE: bool> Bytes<'a, WRITABLE> {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slice(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         Self { start: self.start.wrapping_add(range.start), len: range.end - range.start, ..self }
@@ -56,7 +57,7 @@ impl<'a, const WRITABLE: bool> Bytes<'a, WRITABLE> {
     }
 
     /// Removes the first `len` bytes and returns them.
-    #[inline]
+    #[inline(always)]
     pub fn split_off(&mut self, len: usize) -> Self {
         let front = self.slice(0..len);
         *self = self.slice(len..self.len);
@@ -86,7 +87,7 @@ impl<'a, const WRITABLE: bool> Bytes<'a, WRITABLE> {
     }
 
     /// The value that the first bytes hold.
-    #[inline]
+    #[inline(always)]
     pub fn read<T: Pod>(self) -> T {
         // SAFETY: the slice checks the length, and any bits are a valid `T`.
         unsafe { self.slice(0..size_of::<T>()).start.cast::<T>().read_unaligned() }
@@ -115,16 +116,15 @@ impl<'a> Target<'a> {
     }
 
     /// The lengths must be equal. The two may overlap.
-    #[inline]
+    #[inline(always)]
     pub fn copy_from(self, source: Source) {
-        assert_eq!(self.len, source.len);
+        assert!(self.len == source.len);
         let (from, to, len) = (source.start, self.start, self.len);
         // SAFETY: both are valid for `len` bytes.
         unsafe {
             match len {
                 0 => {}
-                4 => ptr::copy(from, to, 4),
-                8 => ptr::copy(from, to, 8),
+                8..=16 => copy_ends::<8>(from, to, len),
                 _ if from == to => {}
                 _ => ptr::copy(from, to, len),
             }
@@ -134,5 +134,16 @@ impl<'a> Target<'a> {
     pub fn fill_zero(self) {
         // SAFETY: the bytes are writable.
         unsafe { self.start.write_bytes(0, self.len) }
+    }
+}
+
+/// Copies `N` to `2 * N` bytes without a call. Reads all before it writes.
+#[inline(always)]
+unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: both are valid for `len` bytes, which is at least `N`.
+    unsafe {
+        let ends = [0, len - N].map(|at| from.add(at).cast::<MaybeUninit<[u8; N]>>().read());
+        to.cast::<MaybeUninit<[u8; N]>>().write(ends[0]);
+        to.add(len - N).cast::<MaybeUninit<[u8; N]>>().write(ends[1]);
     }
 }

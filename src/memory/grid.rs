@@ -112,29 +112,37 @@ impl<'a, const WRITABLE: bool> Grid<'a, WRITABLE> {
     }
 
     /// Fills `packed` with the bytes from `offset` on.
-    #[inline]
-    pub fn read_at(self, offset: usize, mut packed: Target) {
-        let (span, part) = (self.span.as_source(), offset..offset + packed.len());
-        if !self.layout.has_gaps() {
-            return packed.copy_from(span.slice(part));
-        }
-        for run in self.layout.runs(part) {
-            packed.split_off(run.len()).copy_from(span.slice(run));
+    #[inline(always)]
+    pub fn read_at(self, offset: usize, packed: Target) {
+        match self.layout.has_gaps() {
+            false => packed.copy_from(self.span.as_source().slice(offset..offset + packed.len())),
+            true => gather(self.span.as_source(), self.layout, offset, packed),
         }
     }
 }
 
 impl TargetGrid<'_> {
     /// Stores `packed` as the bytes from `offset` on.
-    #[inline]
-    pub fn write_at(self, offset: usize, mut packed: Source) {
-        let part = offset..offset + packed.len();
-        if !self.layout.has_gaps() {
-            return self.span.slice(part).copy_from(packed);
+    #[inline(always)]
+    pub fn write_at(self, offset: usize, packed: Source) {
+        match self.layout.has_gaps() {
+            false => self.span.slice(offset..offset + packed.len()).copy_from(packed),
+            true => scatter(self.span, self.layout, offset, packed),
         }
-        for run in self.layout.runs(part) {
-            self.span.slice(run.clone()).copy_from(packed.split_off(run.len()));
-        }
+    }
+}
+
+#[inline(never)]
+fn gather(span: Source, layout: Layout, offset: usize, mut packed: Target) {
+    for run in layout.runs(offset..offset + packed.len()) {
+        packed.split_off(run.len()).copy_from(span.slice(run));
+    }
+}
+
+#[inline(never)]
+fn scatter(span: Target, layout: Layout, offset: usize, mut packed: Source) {
+    for run in layout.runs(offset..offset + packed.len()) {
+        span.slice(run.clone()).copy_from(packed.split_off(run.len()));
     }
 }
 

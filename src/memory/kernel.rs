@@ -120,6 +120,7 @@ pub struct Kernel(Loop);
 
 impl Kernel {
     /// `None` where the operation has no meaning for the type.
+    #[inline]
     pub fn find(element: Element, op: Op) -> Option<Self> {
         let Element { kind, size } = element;
         let (signed, complex) = (kind == Kind::Signed, kind == Kind::Complex);

@@ -10,9 +10,16 @@ use crate::settings;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Asks for huge pages before the first touch, whose page faults cost more than a copy.
-#[inline]
+#[inline(always)]
 pub fn prepare(target: Target) {
-    if target.len() >= HUGE_PAGE && settings::get().huge_pages {
+    if target.len() >= HUGE_PAGE {
+        advise(target);
+    }
+}
+
+#[inline(never)]
+fn advise(target: Target) {
+    if settings::get().huge_pages {
         let range = target.addresses();
         let (start, end) = (range.start.next_multiple_of(HUGE_PAGE), range.end & !(HUGE_PAGE - 1));
         if start < end {
@@ -49,6 +56,7 @@ impl Scratch {
     }
 
     /// `len` bytes of a buffer that is kept between calls. Growing loses the contents.
+    #[inline(always)]
     pub fn at_least(&mut self, len: usize) -> Result<Target<'_>> {
         if self.layout.size() < len {
             *self = Self::new(len.next_multiple_of(64))?;

@@ -6,7 +6,7 @@ use super::sys::{self, MPI_Aint, MPI_Comm, MPI_Count, MPI_Datatype};
 use super::{address, check};
 use crate::element::{Element, Kind};
 use crate::error::Result;
-use crate::memory::{Grid, Source, Target};
+use crate::memory::{Grid, Layout, Source, Target};
 use crate::settings;
 
 mpi_functions! {
@@ -202,7 +202,7 @@ pub struct Counted {
 }
 
 impl Counted {
-    #[inline]
+    #[inline(always)]
     pub fn new(datatype: MPI_Datatype, count: usize) -> Result<Self> {
         if count <= settings::get().int_limit {
             return Ok(Self { count: count as c_int, datatype: Datatype::borrowed(datatype) });
@@ -210,20 +210,23 @@ impl Counted {
         Ok(Self { count: 1, datatype: Datatype::run(datatype, count, 0)? })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(len: usize) -> Result<Self> {
         Self::new(sys::byte(), len)
     }
 
     /// A grid with gaps must have at most `i32::MAX` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn grid<const WRITABLE: bool>(grid: Grid<WRITABLE>) -> Result<Self> {
-        let layout = grid.layout();
-        if !layout.has_gaps() {
-            return Self::bytes(grid.len());
+        match grid.layout().has_gaps() {
+            false => Self::bytes(grid.len()),
+            true => Self::columns(grid.layout(), grid.len()),
         }
-        assert!(grid.len() <= i32::MAX as usize);
-        let (runs, run) = ((grid.len() / layout.run) as c_int, layout.run as c_int);
+    }
+
+    fn columns(layout: Layout, len: usize) -> Result<Self> {
+        assert!(len <= i32::MAX as usize);
+        let (runs, run) = ((len / layout.run) as c_int, layout.run as c_int);
         // SAFETY: a predefined datatype and a place for the result.
         let datatype = Datatype::made_by(|out| unsafe {
             MPI_Type_create_hvector(runs, run, layout.stride as MPI_Aint, sys::byte(), out)

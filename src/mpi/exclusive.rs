@@ -41,7 +41,7 @@ unsafe impl<T: Send> Sync for Exclusive<T> {}
 pub struct Guard<'a, T>(&'a Exclusive<T>, std::marker::PhantomData<&'a mut T>);
 
 impl<T> Exclusive<T> {
-    #[inline]
+    #[inline(always)]
     pub fn try_lock(&self, threads: Threads) -> Option<Guard<'_, T>> {
         if self.taken.load(Ordering::Relaxed) {
             return None;
@@ -54,7 +54,7 @@ impl<T> Exclusive<T> {
         Some(Guard(self, std::marker::PhantomData))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self, threads: Threads) -> Result<Guard<'_, T>> {
         loop {
             match self.try_lock(threads) {

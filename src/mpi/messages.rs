@@ -75,13 +75,13 @@ impl Request<'_> {
         Ok(done != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn test(&mut self) -> Result<bool> {
         Ok(self.raw == sys::request_null() || self.test_into(sys::status_ignore())?)
     }
 
     /// For a receive that has not ended yet: the number of bytes, once it does.
-    #[inline]
+    #[inline(always)]
     pub fn test_length(&mut self) -> Result<Option<usize>> {
         let mut status = MaybeUninit::uninit();
         self.test_into(status.as_mut_ptr())?.then(|| byte_count(&status)).transpose()
@@ -107,7 +107,7 @@ impl Drop for Request<'_> {
 }
 
 impl Communicator {
-    #[inline]
+    #[inline(always)]
     pub fn start_send<'a>(
         self,
         data: impl Into<SourceGrid<'a>>,
@@ -122,7 +122,7 @@ impl Communicator {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start_receive<'a>(
         self,
         room: impl Into<TargetGrid<'a>>,
@@ -191,7 +191,7 @@ impl Mailslot {
     }
 
     /// Posts the receive if need be, and gives the message once it has come.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&mut self, comm: Communicator, from: usize, tag: i32) -> Result<Option<&[u8]>> {
         let request = match &mut self.posted {
             Some(request) => request,

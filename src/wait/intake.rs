@@ -1,7 +1,5 @@
 //! Takes frames in before they are asked for, so that their senders can go on.
 
-use smallvec::SmallVec;
-
 use crate::comm::State;
 use crate::error::Result;
 use crate::link::{Frame, Intake, Progress};
@@ -11,7 +9,7 @@ use crate::mpi::Threads;
 pub(super) const NEVER_BLOCKS: usize = 1024;
 
 #[derive(Default)]
-pub(super) struct Intakes<'a>(SmallVec<[Intake<'a>; 1]>);
+pub(super) struct Intakes<'a>(Vec<Intake<'a>>);
 
 impl<'a> Intakes<'a> {
     /// Starts on the next frame from `peer`, if it has come and `wanted` says so, and no receive

@@ -65,6 +65,20 @@ pub trait Pending {
     }
 }
 
+#[inline(always)]
+fn quick_polls() -> u32 {
+    if comm::is_crowded() { 1 } else { QUICK_POLLS }
+}
+
+/// Gives a small message a moment to come, before a caller prepares for a real wait.
+#[inline(always)]
+pub fn briefly(is_ready: impl Fn() -> bool) -> bool {
+    is_ready() || {
+        let _waiting = record::Waiting::begin();
+        (0..4 * quick_polls()).any(|_| is_ready())
+    }
+}
+
 /// Polls until the call is done.
 #[inline]
 pub fn until(comm: &Comm, pending: &mut impl Pending) -> Result<()> {
@@ -72,8 +86,7 @@ pub fn until(comm: &Comm, pending: &mut impl Pending) -> Result<()> {
         return Ok(());
     }
     let _waiting = record::Waiting::begin();
-    let quick_polls = if comm::is_crowded() { 1 } else { QUICK_POLLS };
-    let mut idle = 0;
+    let (quick_polls, mut idle) = (quick_polls(), 0);
     while idle < quick_polls {
         match pending.poll()? {
             Progress::Done => return Ok(()),

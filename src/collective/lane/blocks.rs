@@ -72,9 +72,6 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
     #[inline(always)]
     fn sizes(&mut self) -> Result<Sizes> {
         let rank = self.round.rank();
-        if self.arrived.is_none() {
-            self.step.await_envelopes(self.sources.clone().filter(|&from| from != rank))?;
-        }
         let mut sizes = Sizes::new();
         for from in self.sources.clone() {
             sizes.push(match &self.arrived {

@@ -107,7 +107,6 @@ pub fn route<'a>(
             step.send(wrap(rank + distance, size), Source::of(&given))?;
         }
         if sends(pattern, behind, size, distance) {
-            step.await_envelopes([behind])?;
             let end = kept.len();
             kept.resize(end + step.envelope_from(behind)?.bytes, 0);
             step.receive(behind, Target::of(&mut kept[end..]));

@@ -19,7 +19,7 @@ use crate::memory::{Source, Target};
 const SHARE: usize = 128 << 10;
 const LARGEST_SEGMENT: usize = 4 << 20;
 
-#[inline]
+#[inline(always)]
 pub(in crate::collective) fn fold(
     comm: &Comm,
     lane: &Lane,

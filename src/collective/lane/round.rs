@@ -70,13 +70,15 @@ impl<'a> Round<'a> {
         self.lane.collectives(peer)
     }
 
+    #[inline(always)]
+    pub fn is_own(&self, envelope: &Envelope) -> bool {
+        envelope.number == self.number && self.signature.agrees_with(Signature(envelope.label))
+    }
+
     /// Fails unless `envelope` is from the same call on rank `peer`.
     #[inline]
     pub fn admit(&self, peer: usize, envelope: &Envelope) -> Result<()> {
-        if envelope.number == self.number && self.signature.agrees_with(Signature(envelope.label)) {
-            return Ok(());
-        }
-        Err(self.foreign_message(peer, envelope))
+        if self.is_own(envelope) { Ok(()) } else { Err(self.foreign_message(peer, envelope)) }
     }
 
     #[cold]

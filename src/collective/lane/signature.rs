@@ -106,16 +106,18 @@ impl Signature {
         )
     }
 
-    /// Where data is only moved, signedness may differ, and records match any type.
-    #[inline]
+    #[inline(always)]
     pub fn agrees_with(self, other: Self) -> bool {
-        self == other || {
-            let (a, b) = (self.element(), other.element());
-            let same_call = self.get(0..KIND.start) == other.get(0..KIND.start);
-            same_call
-                && !self.reduces()
-                && (a.matches(b) || a.kind == Kind::Opaque || b.kind == Kind::Opaque)
-        }
+        self == other || self.moves_the_same(other)
+    }
+
+    /// Where data is only moved, signedness may differ, and records match any type.
+    fn moves_the_same(self, other: Self) -> bool {
+        let (a, b) = (self.element(), other.element());
+        let same_call = self.get(0..KIND.start) == other.get(0..KIND.start);
+        same_call
+            && !self.reduces()
+            && (a.matches(b) || a.kind == Kind::Opaque || b.kind == Kind::Opaque)
     }
 }
 

@@ -1,7 +1,5 @@
 //! Sends and receives of a collective that go on side by side.
 
-use smallvec::SmallVec;
-
 use super::round::Round;
 use crate::error::Result;
 use crate::link::{Destination, Envelope, Pipe, Progress, Receiving, Sending};
@@ -41,8 +39,8 @@ impl Receive<'_> {
 
 pub struct Step<'a> {
     round: &'a Round<'a>,
-    sends: SmallVec<[Sending<'a>; 2]>,
-    receives: SmallVec<[Receive<'a>; 2]>,
+    sends: Vec<Sending<'a>>,
+    receives: Vec<Receive<'a>>,
     local: Option<(Source<'a>, Target<'a>)>,
     /// Whether sends may be left unfinished.
     only_receives: bool,
@@ -52,13 +50,7 @@ impl<'a> Step<'a> {
     #[inline(always)]
     pub fn new(round: &'a Round<'a>) -> Self {
         record::step();
-        Self {
-            round,
-            sends: SmallVec::new(),
-            receives: SmallVec::new(),
-            local: None,
-            only_receives: false,
-        }
+        Self { round, sends: Vec::new(), receives: Vec::new(), local: None, only_receives: false }
     }
 
     /// With `in_pieces` the receiver can work on the data as it comes.
@@ -98,20 +90,48 @@ impl<'a> Step<'a> {
     }
 
     #[inline(always)]
-    fn expect(&mut self, from: usize, wanted: Option<(usize, Destination<'a>)>) {
-        self.receives.push(Receive { pipe: self.round.pipe(from), wanted, under_way: None });
+    fn is_idle(&self) -> bool {
+        self.sends.is_empty() && self.receives.is_empty() && self.local.is_none()
     }
 
+    #[inline(never)]
+    fn expect(&mut self, pipe: &'a Pipe, wanted: Option<(usize, Destination<'a>)>) {
+        self.receives.push(Receive { pipe, wanted, under_way: None });
+    }
+
+    /// Hands `take` a small message that comes at once, if nothing else is under way.
+    #[inline(always)]
+    fn try_receive(&self, pipe: &Pipe, bytes: usize, take: impl FnOnce(Source)) -> bool {
+        if self.is_idle()
+            && bytes <= pipe.piece()
+            && wait::briefly(|| pipe.is_ready())
+            && let Some(whole) = pipe.peek_whole()
+            && self.round.is_own(&whole.envelope)
+            && whole.envelope.bytes == bytes
+        {
+            take(whole.payload);
+            pipe.release(whole);
+            return true;
+        }
+        false
+    }
+
+    /// Comes after the step's sends.
     #[inline(always)]
     pub fn receive(&mut self, from: usize, room: impl Into<TargetGrid<'a>>) {
-        let room = room.into();
-        self.expect(from, Some((room.len(), Destination::Memory(room))));
+        let (pipe, room) = (self.round.pipe(from), room.into());
+        if !self.try_receive(pipe, room.len(), |payload| room.write_at(0, payload)) {
+            self.expect(pipe, Some((room.len(), Destination::Memory(room))));
+        }
     }
 
-    /// The message must be sent `in_pieces`.
+    /// Like `receive`. The message must be sent `in_pieces`.
     #[inline(always)]
-    pub fn consume(&mut self, from: usize, bytes: usize, consumer: &'a dyn Fn(usize, Source)) {
-        self.expect(from, Some((bytes, Destination::Consumer(consumer))));
+    pub fn consume(&mut self, from: usize, bytes: usize, consumer: &'a impl Fn(usize, Source)) {
+        let pipe = self.round.pipe(from);
+        if !self.try_receive(pipe, bytes, |payload| consumer(0, payload)) {
+            self.expect(pipe, Some((bytes, Destination::Consumer(consumer))));
+        }
     }
 
     #[inline(always)]
@@ -123,26 +143,37 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Waits until each of these peers' next message shows. `envelope_from` then gives it.
+    /// Waits until the peer's next message shows, and leaves it in the ring. Comes after the
+    /// step's sends and before its receives.
     #[inline(always)]
-    pub fn await_envelopes(&mut self, peers: impl IntoIterator<Item = usize>) -> Result<()> {
-        peers.into_iter().for_each(|peer| self.expect(peer, None));
-        self.only_receives = true;
-        let result = wait::until(self.round.comm, self);
-        self.only_receives = false;
-        result
+    pub fn envelope_from(&mut self, peer: usize) -> Result<Envelope> {
+        let pipe = self.round.pipe(peer);
+        if self.is_idle()
+            && wait::briefly(|| pipe.is_ready())
+            && let Some(whole) = pipe.peek_whole()
+            && self.round.is_own(&whole.envelope)
+        {
+            return Ok(whole.envelope);
+        }
+        self.await_envelope(pipe)
     }
 
-    #[inline]
-    pub fn envelope_from(&self, peer: usize) -> Result<Envelope> {
-        Ok(self.round.pipe(peer).peek()?.expect("it was awaited").envelope)
+    #[inline(never)]
+    fn await_envelope(&mut self, pipe: &'a Pipe) -> Result<Envelope> {
+        self.expect(pipe, None);
+        self.only_receives = true;
+        self.wait()?;
+        self.only_receives = false;
+        Ok(pipe.peek()?.expect("it has come").envelope)
     }
 
     #[inline(always)]
     pub fn finish(&mut self) -> Result<()> {
-        if self.sends.is_empty() && self.receives.is_empty() && self.local.is_none() {
-            return Ok(());
-        }
+        if self.is_idle() { Ok(()) } else { self.wait() }
+    }
+
+    #[inline(never)]
+    fn wait(&mut self) -> Result<()> {
         wait::until(self.round.comm, self)
     }
 

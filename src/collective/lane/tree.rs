@@ -165,9 +165,8 @@ pub(in crate::collective) fn receive_broadcast<'a>(
     admit: impl FnOnce(&Frame) -> Result<TargetGrid<'a>>,
 ) -> Result<()> {
     round::run(comm, lane, signature_of_any(shape, element, root), |round, _| {
-        let (tree, mut step) = (Tree::new(round, root), Step::new(round));
-        step.await_envelopes([tree.parent()])?;
-        let Envelope { bytes, dims, .. } = step.envelope_from(tree.parent())?;
+        let tree = Tree::new(round, root);
+        let Envelope { bytes, dims, .. } = Step::new(round).envelope_from(tree.parent())?;
         let mut frame = Frame::new(shape, element, dims[0] as usize, dims[1] as usize);
         if shape != Shape::Matrix {
             let bytes = bytes.max(dims[0] as usize);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 
-pub use receive::{Head, Receiving};
+pub use receive::{Head, Receiving, Whole};
 pub use send::Sending;
 
 use super::Counter;
@@ -174,7 +174,7 @@ impl Pipe {
     }
 
     /// Writes one record if there is room. `fill` gets its `len` bytes after the label.
-    #[inline]
+    #[inline(always)]
     fn try_write(
         &self,
         form: Form,

@@ -23,6 +23,12 @@ impl Head {
     }
 }
 
+/// A message that is one record, still in the ring.
+pub struct Whole<'a> {
+    pub envelope: Envelope,
+    pub payload: Source<'a>,
+}
+
 enum Phase {
     Copying(Share),
     Streaming { received: usize },
@@ -39,9 +45,39 @@ pub struct Receiving<'a> {
 }
 
 impl Pipe {
-    #[inline]
+    #[inline(always)]
     fn payload(&self, record: Record) -> Source<'_> {
         self.inward.bytes(record.body + LABEL, record.len - LABEL).as_source()
+    }
+
+    /// Whether a message has come.
+    #[inline(always)]
+    pub fn is_ready(&self) -> bool {
+        self.reader.peek(&self.inward).is_some()
+    }
+
+    #[inline(always)]
+    fn envelope_of_whole(&self, record: Record) -> Envelope {
+        let label = self.inward.bytes(record.body, LABEL).read();
+        Envelope { number: record.tag as u32, label, bytes: record.len - LABEL, dims: [0; 2] }
+    }
+
+    /// The short way for a small message; `peek` finds all others.
+    #[inline(always)]
+    pub fn peek_whole(&self) -> Option<Whole<'_>> {
+        let record = self.reader.peek(&self.inward)?;
+        let is_whole =
+            record.tag >> 32 == Form::Whole as u64 && !self.gave_up_receiving.load(Relaxed);
+        is_whole.then(|| Whole {
+            envelope: self.envelope_of_whole(record),
+            payload: self.payload(record),
+        })
+    }
+
+    #[inline(always)]
+    pub fn release(&self, whole: Whole) {
+        self.reader.consume(&self.inward, LABEL + whole.envelope.bytes);
+        self.taken.advance();
     }
 
     #[inline]
@@ -54,10 +90,7 @@ impl Pipe {
                 self.peer
             );
         }
-        let label = self.inward.bytes(record.body, LABEL).read();
-        let envelope =
-            Envelope { number: record.tag as u32, label, bytes: record.len - LABEL, dims: [0; 2] };
-        let mut head = Head { envelope, record };
+        let mut head = Head { envelope: self.envelope_of_whole(record), record };
         if !head.is(Form::Whole) {
             let Description { bytes, dims, .. } = self.payload(record).read();
             (head.envelope.bytes, head.envelope.dims) = (bytes, dims);

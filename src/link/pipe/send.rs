@@ -34,7 +34,7 @@ impl Pipe {
         envelope.bytes <= self.piece() && envelope.dims == [0; 2]
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_write_whole(&self, envelope: &Envelope, data: SourceGrid) -> bool {
         self.try_write(Form::Whole, envelope.number, envelope.label, data.len(), |body| {
             data.read_at(0, body)
@@ -42,7 +42,7 @@ impl Pipe {
     }
 
     /// Sends a message that is one record, if there is room for it.
-    #[inline]
+    #[inline(always)]
     pub fn try_send(&self, envelope: &Envelope, data: SourceGrid) -> bool {
         let sent = self.is_whole(envelope)
             && !self.gave_up_sending.load(Relaxed)
