@@ -56,6 +56,16 @@ impl Element {
             && (self.kind == other.kind || self.kind.is_integer() && other.kind.is_integer())
     }
 
+    /// The number of whole elements in `bytes`. A division would show in a small call's time.
+    #[inline(always)]
+    pub fn count_in(self, bytes: usize) -> usize {
+        if self.size.is_power_of_two() {
+            bytes >> self.size.trailing_zeros()
+        } else {
+            bytes / self.size
+        }
+    }
+
     /// The size of `count` elements.
     #[inline(always)]
     pub fn bytes(self, count: usize) -> Result<usize> {

@@ -31,10 +31,11 @@ impl Error {
         Self(Box::new((status, text.into())))
     }
 
+    /// Keeps a text's arguments off the stack of the hot path.
     #[cold]
     #[inline(never)]
-    pub fn formatted(status: Status, text: fmt::Arguments) -> Self {
-        Self::new(status, text.to_string())
+    pub fn lazily(status: Status, text: impl FnOnce() -> String) -> Self {
+        Self::new(status, text())
     }
 
     pub fn status(&self) -> Status {
@@ -53,7 +54,7 @@ impl std::error::Error for Error {}
 /// An error with the named `Status` and a formatted text.
 macro_rules! error {
     ($status:ident, $($text:tt)+) => {
-        $crate::error::Error::formatted($crate::error::Status::$status, format_args!($($text)+))
+        $crate::error::Error::lazily($crate::error::Status::$status, move || format!($($text)+))
     };
 }
 

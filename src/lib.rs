@@ -11,14 +11,14 @@ pub mod settings;
 
 pub mod element;
 
+pub mod record;
+
 #[allow(unsafe_code)]
 pub mod memory;
 
 #[allow(unsafe_code)]
 #[macro_use]
 pub mod mpi;
-
-pub mod record;
 
 #[allow(unsafe_code)]
 pub mod link;

@@ -116,7 +116,7 @@ pub fn exchange_equal(
     if lane.is_none() && comm.is_alone() {
         to.copy_from(from);
         return Ok(());
-    } else if lane.is_none() && !large {
+    } else if lane.is_none() && !large && !needs_large_temporary(comm, pattern, block) {
         return by_mpi::exchange_equal(comm, pattern, from, to, block);
     }
     let outgoing =
@@ -130,6 +130,16 @@ pub fn exchange_equal(
             by_mpi::exchange(comm, pattern, &outgoing, Incoming::Agreed { blocks, large }, element)
         }
     }
+}
+
+/// Open MPI's all-gather may rotate all the data through a temporary; its `v` form does not.
+fn needs_large_temporary(comm: &Comm, pattern: Pattern, block: usize) -> bool {
+    let worth_avoiding = 4 << 20..=settings::get().int_limit;
+    matches!(pattern, Pattern::AllGather)
+        && comm.size() > 2
+        && !comm.is_inter()
+        && worth_avoiding.contains(&(block * comm.size()))
+        && block >= 1 << 20
 }
 
 #[inline(never)]

@@ -33,7 +33,10 @@ pub fn barrier(comm: &Comm) -> Result<()> {
     match comm.begin_collective(0)? {
         Some(lane) => lane::barrier(comm, lane),
         None if comm.is_alone() => Ok(()),
-        None => in_mpi(|| "a barrier".into(), || comm.state().mpi.barrier()),
+        None => {
+            record::left_to_mpi(0);
+            in_mpi(|| "a barrier".into(), || comm.state().mpi.barrier())
+        }
     }
 }
 

@@ -86,19 +86,24 @@ impl<'a> Reducer<'a> {
     }
 
     /// Runs `call` with the datatype and operation that make MPI compute the same.
-    #[inline]
+    #[inline(always)]
     pub fn with_operator<T>(&self, call: impl FnOnce(&Operator) -> Result<T>) -> Result<T> {
-        match &self.how {
-            How::Mpi { operator, .. } => call(operator),
-            How::Callback(combine) => call(&Operator::lending(self.element.size, *combine)?),
-            How::Builtin(op, kernel) => match &Operator::builtin(self.element, *op)? {
-                Some(operator) => call(operator),
-                None => {
-                    let combine =
-                        |left: Source, right: Target| kernel.apply(left, right.as_source(), right);
-                    call(&Operator::lending(self.element.size, &combine)?)
-                }
-            },
-        }
+        let (by_kernel, made);
+        call(match &self.how {
+            How::Mpi { operator, .. } => operator,
+            How::Callback(combine) => {
+                made = Operator::lending(self.element.size, *combine)?;
+                &made
+            }
+            &How::Builtin(op, kernel) => {
+                by_kernel =
+                    move |left: Source, right: Target| kernel.apply(left, right.as_source(), right);
+                made = match Operator::builtin(self.element, op)? {
+                    Some(operator) => operator,
+                    None => Operator::lending(self.element.size, &by_kernel)?,
+                };
+                &made
+            }
+        })
     }
 }

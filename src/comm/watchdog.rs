@@ -21,14 +21,15 @@ impl Drop for Watched {
 }
 
 /// Runs a blocking MPI call. `describe` completes "rank 3 has waited in ...".
-#[inline]
+#[inline(always)]
 pub fn in_mpi<T>(describe: impl FnOnce() -> String, call: impl FnOnce() -> T) -> T {
     let _waiting = record::Waiting::begin();
-    let _watched = settings::get().timeout.map(|limit| watch(describe(), limit));
+    let _watched = settings::get().timeout.map(|limit| watch(describe, limit));
     call()
 }
 
-fn watch(what: String, limit: Duration) -> Watched {
+#[cold]
+fn watch(describe: impl FnOnce() -> String, limit: Duration) -> Watched {
     static STARTED: Once = Once::new();
     static NEXT: AtomicU64 = AtomicU64::new(0);
     STARTED.call_once(|| {
@@ -36,7 +37,7 @@ fn watch(what: String, limit: Duration) -> Watched {
         std::thread::spawn(move || patrol(rank, limit));
     });
     let id = NEXT.fetch_add(1, Relaxed);
-    CALLS.lock().unwrap().insert(id, (what, Duration::ZERO));
+    CALLS.lock().unwrap().insert(id, (describe(), Duration::ZERO));
     Watched(id)
 }
 
@@ -51,6 +52,7 @@ fn patrol(rank: usize, limit: Duration) {
                     "FERRY_TIMEOUT: rank {rank} of the job has waited {limit:?} in {what}\n\
                      ferry: MPI cannot give the call's buffers back; aborting the job"
                 ));
+                record::flush_trace();
                 // MPI_Abort is not for a thread that MPI does not know of.
                 std::process::abort();
             }

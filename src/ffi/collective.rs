@@ -129,21 +129,31 @@ unsafe fn fold(
     let count = cast::count(count, "the count")?;
     // SAFETY: the entry point's contract.
     unsafe {
-        op.with_reducer(datatype, |reducer| {
-            let input =
-                cast::bytes(input, if gives { count } else { 0 }, reducer.element, "the input")?;
-            let output = match (gives, gets) {
-                // MPI does not touch the buffers of the root's group, but wants as many calls.
-                (false, false) => Target::from_raw(output.cast(), reducer.element.bytes(count)?),
-                _ => cast::bytes(
-                    output,
-                    if gets { count } else { 0 },
+        op.with_reducer(
+            datatype,
+            #[inline(always)]
+            |reducer| {
+                let input = cast::bytes(
+                    input,
+                    if gives { count } else { 0 },
                     reducer.element,
-                    "the output",
-                )?,
-            };
-            collective::fold(comm, fold, input, output, reducer)
-        })
+                    "the input",
+                )?;
+                let output = match (gives, gets) {
+                    // MPI does not touch the buffers of the root's group, but wants as many calls.
+                    (false, false) => {
+                        Target::from_raw(output.cast(), reducer.element.bytes(count)?)
+                    }
+                    _ => cast::bytes(
+                        output,
+                        if gets { count } else { 0 },
+                        reducer.element,
+                        "the output",
+                    )?,
+                };
+                collective::fold(comm, fold, input, output, reducer)
+            },
+        )
     }
 }
 

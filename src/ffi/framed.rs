@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use smallvec::SmallVec;
 
-use super::staging::{Room, staged};
+use super::staging::{Room, Staging, staged};
 use super::types::{ferry_part, ferry_parts_sink, ferry_sink, ferry_type, ferry_view};
 use super::{call, cast, ferry_comm, ferry_status};
 use crate::comm::Comm;
@@ -27,16 +27,25 @@ pub unsafe extern "C-unwind" fn ferry_send(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Send, comm, |comm| {
-            staged(|staging| {
-                let message = staging.message(
-                    cast::reference(message, "the message")?,
-                    comm.options().zero_is_empty,
-                )?;
-                framed::send(comm, comm.peer(to)?, &message)
-            })
+        call(Operation::Send, comm, |comm| match cast::reference(message, "the message")? {
+            view if view.is_simple() => send(comm, view, to),
+            view => apart(|| send(comm, view, to)),
         })
     }
+}
+
+#[inline(always)]
+unsafe fn send(comm: &Comm, view: &ferry_view, to: c_int) -> Result<()> {
+    let staging = Staging::default();
+    // SAFETY: the entry point's contract.
+    let message = unsafe { staging.message(view, comm.options().zero_is_empty) }?;
+    framed::send(comm, comm.peer(to)?, &message)
+}
+
+/// Keeps the general case out of line, so that the compiler makes a lean copy for the simple one.
+#[inline(never)]
+fn apart(body: impl FnOnce() -> Result<()>) -> Result<()> {
+    body()
 }
 
 /// Waits for the next message from `from`, and describes it in the caller's `*next` without
@@ -71,13 +80,31 @@ pub unsafe extern "C-unwind" fn ferry_receive(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Receive, comm, |comm| {
-            staged(|staging| {
-                let (mut room, from) = (Room::new(room, sink)?, comm.peer(from)?);
-                framed::receive(comm, from, room.expected, |frame| room.place(staging, from, frame))
-            })
+        call(Operation::Receive, comm, |comm| match cast::mutable(room, "the view")? {
+            view if view.is_simple() => receive(comm, view, sink, from),
+            view => apart(|| receive(comm, view, sink, from)),
         })
     }
+}
+
+#[inline(always)]
+unsafe fn receive(
+    comm: &Comm,
+    view: &mut ferry_view,
+    sink: *const ferry_sink,
+    from: c_int,
+) -> Result<()> {
+    // SAFETY: the entry point's contract.
+    let (mut room, from) = (unsafe { Room::new(view, sink) }?, comm.peer(from)?);
+    let mut staging = Staging::default();
+    framed::receive(
+        comm,
+        from,
+        room.expected,
+        #[inline(always)]
+        |frame| room.place(&staging, from, frame),
+    )?;
+    staging.unpack()
 }
 
 /// Sends `message` to every other rank, side by side. Not collective: they receive as from
@@ -257,7 +284,7 @@ pub unsafe extern "C-unwind" fn ferry_send_list(
 }
 
 /// Receives a list into the memory that `sink` gives. Not collective. A list that is refused stays
-/// the next message.
+/// the next message. No other thread may receive from `from` meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn ferry_receive_list(
     comm: *const ferry_comm,

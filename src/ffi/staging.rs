@@ -34,16 +34,22 @@ pub struct Staging {
 pub fn staged(body: impl FnOnce(&Staging) -> Result<()>) -> Result<()> {
     let mut staging = Staging::default();
     body(&staging)?;
-    for packed in staging.packed.get_mut() {
-        if let Some((gapped, data)) = packed.home {
-            // SAFETY: whoever staged it vouched for `data`.
-            unsafe { gapped.unpack(packed.bytes.source(), data) }?;
-        }
-    }
-    Ok(())
+    staging.unpack()
 }
 
 impl Staging {
+    /// Puts what was received into the caller's buffers.
+    #[inline(always)]
+    pub fn unpack(&mut self) -> Result<()> {
+        for packed in self.packed.get_mut() {
+            if let Some((gapped, data)) = packed.home {
+                // SAFETY: whoever staged it vouched for `data`.
+                unsafe { gapped.unpack(packed.bytes.source(), data) }?;
+            }
+        }
+        Ok(())
+    }
+
     /// A `Source` or a `Target` for `count` elements.
     #[inline(always)]
     pub unsafe fn buffer<const WRITABLE: bool>(

@@ -143,7 +143,7 @@ impl ferry_type {
     /// # Safety
     /// A datatype in it is live.
     #[inline(always)]
-    pub(crate) unsafe fn typing(self) -> Result<Typing> {
+    pub(crate) unsafe fn typing(&self) -> Result<Typing> {
         match (Kind::from_number(self.kind), self.datatype()) {
             (Some(_), _) if self.size == 0 => bail!(Argument, "the element type has size 0"),
             (Some(kind), _) => {
@@ -151,7 +151,10 @@ impl ferry_type {
             }
             // SAFETY: see above.
             (None, Some(datatype)) => unsafe { Typing::of(datatype) },
-            (None, None) => bail!(Argument, "{} is not a kind of element type", self.kind),
+            (None, None) => {
+                let kind = self.kind;
+                bail!(Argument, "{kind} is not a kind of element type")
+            }
         }
     }
 
@@ -244,6 +247,12 @@ impl ferry_view {
         }
     }
 
+    /// Whether it is a scalar or sequence of a type that needs nothing of MPI.
+    #[inline(always)]
+    pub(crate) fn is_simple(&self) -> bool {
+        self.r#type.kind < FERRY_MPI_DATATYPE && self.shape < FERRY_MATRIX
+    }
+
     /// The frame that the view's own sizes give.
     #[inline(always)]
     pub(crate) fn frame(&self, element: Element) -> Result<Frame> {
@@ -280,7 +289,7 @@ impl ferry_sink {
     ///
     /// # Safety
     /// The callback is live.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn ask(&self, source: usize, view: &mut ferry_view) -> Result<()> {
         let place = self.place.ok_or_else(|| error!(Argument, "the sink's function is null"))?;
         // SAFETY: see above.
@@ -299,7 +308,7 @@ impl ferry_sink {
 impl ferry_parts_sink {
     /// # Safety
     /// The callback is live.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn ask(&self, parts: &mut [ferry_part]) -> Result<()> {
         let place = self.place.ok_or_else(|| error!(Argument, "the sink's function is null"))?;
         // SAFETY: see above.

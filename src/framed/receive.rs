@@ -132,27 +132,29 @@ pub fn receive<'r>(
     place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
 ) -> Result<()> {
     let route = comm.state().route(from)?;
-    let inbox = route.mailbox.inbox.lock(comm.threads())?;
-    if let Some(pipe) = inbox.likely_pipe(&route)
-        && wait::briefly(|| pipe.is_ready())
-        && let Some(whole) = pipe.peek_whole()
-        && whole.envelope.number == route.mailbox.taken.get()
+    let mut inbox = route.mailbox.inbox.lock(comm.threads())?;
+    if inbox.expects_usual(&route)
+        && wait::briefly(|| inbox.poll_usual(&route))?
+        && let Some(whole) = inbox.peek_whole(&route)
         && let Some(frame) = Frame::of(&whole.envelope)
     {
         admit(comm, from, &expected, &frame, place)?.write_at(0, whole.payload);
-        pipe.release(whole);
-        route.mailbox.taken.advance();
+        let bytes = whole.envelope.bytes;
+        inbox.release_whole(&route, bytes);
         return Ok(());
     }
-    receive_any_way(comm, &mut Watch { route, inbox, expected: Some(expected), next: None }, place)
+    receive_any_way(comm, from, inbox, Some(expected), place)
 }
 
 #[inline(never)]
-fn receive_any_way<'r>(
-    comm: &Comm,
-    watch: &mut Watch,
+fn receive_any_way<'a, 'r>(
+    comm: &'a Comm,
+    from: usize,
+    inbox: Guard<'a, Inbox>,
+    expected: Option<Expected>,
     place: impl FnOnce(&Frame) -> Result<TargetGrid<'r>>,
 ) -> Result<()> {
+    let mut watch = Watch { route: comm.state().route(from)?, inbox, expected, next: None };
     watch.wait(comm)?;
     match &mut watch.take(comm, place) {
         Ok(Some(delivery)) => wait::until(comm, delivery),
@@ -196,6 +198,11 @@ impl<'a, 'r: 'a, F: FnMut(usize, &Frame) -> Result<TargetGrid<'r>>> Pending for 
 
     fn edges(&self) -> Vec<Edge> {
         self.receipts.iter().flat_map(|receipt| receipt.watch.edges()).collect()
+    }
+
+    fn poll_begun(&mut self) -> Result<Progress> {
+        self.receipts.retain(|receipt| receipt.delivery.is_some());
+        self.poll()
     }
 
     fn can_give_up(&self) -> bool {

@@ -4,7 +4,7 @@ use super::{Frame, Shape};
 use crate::comm::Comm;
 use crate::element::Element;
 use crate::error::Result;
-use crate::link::{Dispatch, Progress};
+use crate::link::{Dispatch, Method, Progress};
 use crate::memory::{Source, SourceGrid};
 use crate::record::{self, Route};
 use crate::wait::{self, Edge, Need, Pending};
@@ -27,7 +27,7 @@ impl<'a> Message<'a> {
 
     #[inline]
     pub fn sequence(data: Source<'a>, element: Element) -> Self {
-        Self::new(Frame::sequence(element, data.len() / element.size), data.into(), false)
+        Self::new(Frame::sequence(element, element.count_in(data.len())), data.into(), false)
     }
 }
 
@@ -42,7 +42,7 @@ impl Pending for Sends<'_> {
 
     fn edges(&self) -> Vec<Edge> {
         let edge = |send: &Dispatch| {
-            let peer = send.route.address.peer;
+            let peer = send.peer;
             Edge {
                 peer,
                 need: Need::TakeFrame(send.number),
@@ -53,7 +53,7 @@ impl Pending for Sends<'_> {
     }
 
     fn blocked_on(&self, each: &mut dyn FnMut(usize)) {
-        self.0.iter().for_each(|send| each(send.route.address.peer));
+        self.0.iter().for_each(|send| each(send.peer));
     }
 
     fn can_give_up(&self) -> bool {
@@ -63,11 +63,20 @@ impl Pending for Sends<'_> {
 
 impl<'a> Sends<'a> {
     #[inline(always)]
-    fn begin(&mut self, comm: &'a Comm, to: usize, message: &Message<'a>) -> Result<()> {
+    fn begin(
+        &mut self,
+        comm: &'a Comm,
+        to: usize,
+        message: &Message<'a>,
+        method: Method,
+    ) -> Result<()> {
         let (route, Message { frame, data }) = (comm.state().route(to)?, message);
         let outbox = route.mailbox.outbox.lock(comm.threads())?;
-        let way =
-            if route.send(outbox, frame, *data, &mut self.0)? { Route::Lane } else { Route::Mpi };
+        let way = if route.send(outbox, *frame, *data, method, &mut self.0)? {
+            Route::Lane
+        } else {
+            Route::Mpi
+        };
         record::payload(data.len());
         comm.state().record_sent(to, data.len(), way);
         Ok(())
@@ -75,7 +84,12 @@ impl<'a> Sends<'a> {
 
     #[inline(always)]
     fn finish(&mut self, comm: &Comm) -> Result<()> {
-        if self.0.is_empty() { Ok(()) } else { wait::until(comm, self) }
+        if self.0.is_empty() { Ok(()) } else { self.wait(comm) }
+    }
+
+    #[inline(never)]
+    fn wait(&mut self, comm: &Comm) -> Result<()> {
+        wait::until(comm, self)
     }
 }
 
@@ -83,7 +97,7 @@ impl<'a> Sends<'a> {
 #[inline(always)]
 pub fn send(comm: &Comm, to: usize, message: &Message) -> Result<()> {
     let mut sends = Sends::default();
-    sends.begin(comm, to, message)?;
+    sends.begin(comm, to, message, wait::method_for(1))?;
     sends.finish(comm)
 }
 
@@ -93,6 +107,8 @@ pub fn distribute<'a>(
     messages: impl IntoIterator<Item = (usize, Message<'a>)>,
 ) -> Result<()> {
     let mut sends = Sends::default();
-    let begun = messages.into_iter().try_for_each(|(to, message)| sends.begin(comm, to, &message));
+    let method = wait::method_for(comm.peers() - 1);
+    let begun =
+        messages.into_iter().try_for_each(|(to, message)| sends.begin(comm, to, &message, method));
     sends.finish(comm).and(begun)
 }

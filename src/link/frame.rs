@@ -93,8 +93,7 @@ impl Frame {
             Shape::Matrix => {
                 (isize::try_from(dims[0]).ok()? as usize, isize::try_from(dims[1]).ok()? as usize)
             }
-            _ if cell.is_power_of_two() => (bytes >> cell.trailing_zeros(), 1),
-            _ => (bytes / cell, 1),
+            _ => (Element::opaque(cell).count_in(bytes), 1),
         };
         let consistent =
             rows.checked_mul(cols)?.checked_mul(cell)? == bytes && bytes <= isize::MAX as usize;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::wire::{self, Requests};
-use super::{Destination, Frame, Pipe, Progress, Receiving, Route, pipe};
+use super::{Destination, Frame, Progress, Receiving, Route, Whole, pipe};
 use crate::error::Result;
 use crate::memory::{Scratch, Source, Target, TargetGrid};
 use crate::mpi::{Guard, Mailslot};
@@ -51,9 +51,8 @@ impl Arrival {
 #[derive(Default)]
 pub struct Inbox {
     held: VecDeque<Held>,
+    /// For a head by MPI. Frames in the ring may come before the one that is there.
     slot: Option<Mailslot>,
-    /// The head in `slot`. Frames in the ring may come before it.
-    from_mpi: Option<wire::Head>,
     polls_until_probe: u32,
 }
 
@@ -93,10 +92,42 @@ unsafe fn outliving<'a>(scratch: &Scratch) -> Target<'a> {
 }
 
 impl Inbox {
-    /// The pipe, if the next frame is likely to come through it.
+    /// Whether to watch only the usual way, with `poll_usual`, for a moment.
     #[inline(always)]
-    pub fn likely_pipe<'a>(&self, route: &Route<'a>) -> Option<&'a Pipe> {
-        route.pipe.filter(|_| self.held.is_empty() && self.polls_until_probe > 0)
+    pub fn expects_usual(&self, route: &Route) -> bool {
+        self.held.is_empty()
+            && if route.pipe.is_some() { self.polls_until_probe > 0 } else { self.slot.is_some() }
+    }
+
+    /// Whether something has come through the pipe, or by MPI if there is none.
+    #[inline(always)]
+    pub fn poll_usual(&mut self, route: &Route) -> Result<bool> {
+        let wire::Address { comm, peer, tag } = route.address;
+        match (route.pipe, &mut self.slot) {
+            (Some(pipe), _) => Ok(pipe.is_ready()),
+            (None, Some(slot)) => slot.poll(comm, peer, tag),
+            (None, None) => Ok(false),
+        }
+    }
+
+    /// What has come the usual way, if it is the next frame and a small scalar or sequence.
+    #[inline(always)]
+    pub fn peek_whole<'s>(&'s self, route: &Route<'s>) -> Option<Whole<'s>> {
+        let whole = match route.pipe {
+            Some(pipe) => pipe.peek_whole(),
+            None => wire::decode_whole(self.slot.as_ref()?.contents()?),
+        };
+        whole.filter(|whole| whole.envelope.number == route.mailbox.taken.get())
+    }
+
+    /// Takes the frame of this many bytes that `peek_whole` gave.
+    #[inline(always)]
+    pub fn release_whole(&mut self, route: &Route, bytes: usize) {
+        match route.pipe {
+            Some(pipe) => pipe.release_whole(bytes),
+            None => self.slot.iter_mut().for_each(Mailslot::clear),
+        }
+        route.mailbox.taken.advance();
     }
 
     /// The frame that a receive gets next.
@@ -139,10 +170,7 @@ impl Inbox {
                 Some(_later) => {}
             }
         }
-        if self.from_mpi.is_none() {
-            self.from_mpi = self.poll_mpi(route, expects_mpi)?;
-        }
-        let next = self.from_mpi.filter(|head| head.number == number);
+        let next = self.poll_mpi(route, expects_mpi)?.filter(|head| head.number == number);
         if next.is_some() {
             self.polls_until_probe = 0;
         }
@@ -152,18 +180,21 @@ impl Inbox {
     #[inline(always)]
     fn poll_mpi(&mut self, route: &Route, expected: bool) -> Result<Option<wire::Head>> {
         let wire::Address { comm, peer, tag } = route.address;
-        let posted = self.slot.as_ref().is_some_and(Mailslot::is_posted);
+        let posted = self.slot.as_ref().is_some_and(Mailslot::is_in_use);
         if !posted && !expected && comm.probe(Some(peer), tag)?.is_none() {
             return Ok(None);
         }
         let slot = self.slot.get_or_insert_with(|| Mailslot::new(wire::LONGEST_HEAD));
-        let Some(message) = slot.poll(comm, peer, tag)? else { return Ok(None) };
+        slot.poll(comm, peer, tag)?;
+        let Some(message) = slot.contents() else { return Ok(None) };
         match wire::decode(message) {
-            None => bail!(
-                Mismatch,
-                "rank {peer} sent {} bytes that are not a frame on tag {tag}, which is lent to Ferry",
-                message.len()
-            ),
+            None => {
+                slot.clear();
+                bail!(
+                    Mismatch,
+                    "rank {peer} sent something that is not a frame on tag {tag}, which is lent to Ferry"
+                )
+            }
             head => Ok(head),
         }
     }
@@ -199,7 +230,7 @@ impl Inbox {
     ) -> Result<Option<Delivery<'a>>> {
         let (bytes, mut delivery) = (head.frame.bytes(), None);
         if let Some(at) = head.joined_at {
-            let message = self.slot.as_ref().expect("it was polled").contents();
+            let message = self.slot.as_ref().and_then(Mailslot::contents).expect("it was polled");
             to.write_at(0, Source::of(&message[at..at + bytes]));
         } else if let Destination::Memory(room) = to {
             let packs = room.layout().has_gaps() && bytes <= wire::LONGEST_PACKED;
@@ -213,7 +244,7 @@ impl Inbox {
         } else {
             unreachable!("a consumer's messages are joined to their heads");
         }
-        self.from_mpi = None;
+        self.slot.iter_mut().for_each(Mailslot::clear);
         Ok(delivery)
     }
 

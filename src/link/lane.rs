@@ -8,7 +8,7 @@ use super::{Board, Notice, Pipe, Segment};
 
 const MOST_A_COMMUNICATOR: usize = 4 << 20;
 const MOST_IN_ALL: usize = 64 << 20;
-const RING_SIZES: Range<usize> = 1 << 10..128 << 10;
+const RING_SIZES: Range<usize> = 1 << 10..super::ring::LARGEST_CAPACITY;
 
 static RESERVED: AtomicUsize = AtomicUsize::new(0);
 

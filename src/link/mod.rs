@@ -20,7 +20,7 @@ pub use frame::{Frame, Shape};
 pub use inbox::{Arrival, Delivery, Inbox, Intake};
 pub use lane::{Lane, Plan};
 pub use outbox::{Dispatch, EAGER, Mailbox, Outbox, Route};
-pub use pipe::{Head, Pipe, Receiving, Sending, Whole};
+pub use pipe::{Head, Method, Pipe, Receiving, Sending};
 pub use questions::Questions;
 pub use segment::{Segment, Ticket};
 
@@ -36,6 +36,12 @@ pub struct Envelope {
     pub bytes: usize,
     /// Rows and columns, where `bytes` does not tell them.
     pub dims: [u64; 2],
+}
+
+/// A small message, still in the ring or in MPI's buffer.
+pub struct Whole<'a> {
+    pub envelope: Envelope,
+    pub payload: Source<'a>,
 }
 
 /// What one poll achieved.

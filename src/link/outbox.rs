@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use super::inbox::Held;
 use super::wire::{self, Address, Requests};
-use super::{Counter, Envelope, Frame, Inbox, Pipe, Progress, Sending};
+use super::{Counter, Frame, Inbox, Method, Pipe, Progress, Sending};
 use crate::error::Result;
 use crate::memory::{Scratch, SourceGrid, Target};
 use crate::mpi::{Exclusive, Guard};
 
 /// Callers count on sends up to MPI's eager limit to return at once, so those never wait for
 /// the ring: they overflow to MPI.
-pub const EAGER: usize = 16 << 10;
+pub const EAGER: usize = super::pipe::SMALLEST_DIRECT;
 /// How long a full ring may take to show that its reader is at work.
 const GRACE: Duration = Duration::from_micros(50);
 
@@ -55,50 +55,23 @@ enum Way<'a> {
 pub struct Dispatch<'a> {
     // Declared first, so that MPI is done with the staging buffer before the lock goes.
     way: Way<'a>,
-    pub route: Route<'a>,
+    pub peer: usize,
     pub number: u32,
     pub frame: Frame,
     _outbox: Guard<'a, Outbox>,
 }
 
 impl Mailbox {
-    fn loop_back(&self, frame: &Frame, data: SourceGrid) -> Result<()> {
-        let held = Held::room_for(*frame)?;
+    fn loop_back(&self, frame: Frame, data: SourceGrid) -> Result<()> {
+        let held = Held::room_for(frame)?;
         data.read_at(0, held.bytes.target());
+        self.posted.advance();
         self.loopback.lock().unwrap().push_back(held);
         Ok(())
     }
 }
 
 impl Outbox {
-    /// # Safety
-    /// Nothing else uses this outbox until `requests` have ended.
-    #[inline(always)]
-    unsafe fn send_by_mpi<'a>(
-        &mut self,
-        envelope: &Envelope,
-        frame: &Frame,
-        data: SourceGrid<'a>,
-        to: Address,
-        requests: &mut Requests<'a>,
-    ) -> Result<()> {
-        let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
-        let staging =
-            self.staging.at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
-        // SAFETY: see above.
-        let mut staging: Target<'a> = unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
-        let head = staging.split_off(wire::LONGEST_HEAD);
-        let (len, joined) = wire::encode(envelope, data, head);
-        requests.send_head(head.slice(0..len).as_source(), to)?;
-        if joined {
-            return Ok(());
-        }
-        if packs {
-            data.read_at(0, staging);
-        }
-        requests.send_payload(frame, if packs { staging.as_source().into() } else { data }, to)
-    }
-
     #[inline(never)]
     fn ring_takes(&mut self, pipe: &Pipe, bytes: usize) -> bool {
         if bytes > EAGER || pipe.has_room_for(bytes) {
@@ -123,36 +96,64 @@ impl<'a> Route<'a> {
     /// goes by the lane.
     #[inline(always)]
     pub fn send(
-        &self,
+        self,
         mut outbox: Guard<'a, Outbox>,
-        frame: &Frame,
+        frame: Frame,
         data: SourceGrid<'a>,
+        method: Method,
         pending: &mut Vec<Dispatch<'a>>,
     ) -> Result<bool> {
         let envelope = frame.envelope(self.mailbox.posted.get());
-        let mut way = None;
-        let on_lane = match self.pipe {
-            Some(pipe) if pipe.try_send(&envelope, data) => true,
+        match self.pipe {
+            Some(pipe) if pipe.try_send(&envelope, data) => {
+                self.mailbox.posted.advance();
+                return Ok(true);
+            }
             Some(pipe) if outbox.ring_takes(pipe, data.len()) => {
-                way = Some(Way::Lane(pipe.send(envelope, data, data.len() <= EAGER)?));
-                true
+                let sending = pipe.send(frame.envelope(envelope.number), data, method)?;
+                self.add_pending(pending, Way::Lane(sending), frame, outbox);
+                return Ok(true);
             }
-            None if self.is_loopback => self.mailbox.loop_back(frame, data).map(|()| false)?,
-            _ => {
-                let mut requests = Requests::default();
-                // SAFETY: a dispatch holds the lock for longer than its requests.
-                unsafe { outbox.send_by_mpi(&envelope, frame, data, self.address, &mut requests) }?;
-                if requests.poll()? != Progress::Done {
-                    way = Some(Way::Mpi(requests));
-                }
-                false
-            }
-        };
-        let number = self.mailbox.posted.advance();
-        if let Some(way) = way {
-            pending.push(Dispatch { way, route: *self, number, frame: *frame, _outbox: outbox });
+            None if self.is_loopback => return self.mailbox.loop_back(frame, data).map(|()| false),
+            _ => {}
         }
-        Ok(on_lane)
+        let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
+        let staging =
+            outbox.staging.at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
+        // SAFETY: a dispatch holds the lock on this buffer for longer than its requests.
+        let mut staging: Target<'a> = unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
+        let (head, to) = (staging.split_off(wire::LONGEST_HEAD), self.address);
+        let (len, joined) = wire::encode(&envelope, data, head);
+        let mut head = to.comm.start_send(head.slice(0..len).as_source(), to.peer, to.tag)?;
+        if joined && head.test()? {
+            self.mailbox.posted.advance();
+            return Ok(false);
+        }
+        let mut requests = Requests::of(head);
+        if !joined {
+            if packs {
+                data.read_at(0, staging);
+            }
+            requests.send_payload(
+                frame,
+                if packs { staging.as_source().into() } else { data },
+                to,
+            )?;
+        }
+        self.add_pending(pending, Way::Mpi(requests), frame, outbox);
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn add_pending(
+        self,
+        pending: &mut Vec<Dispatch<'a>>,
+        way: Way<'a>,
+        frame: Frame,
+        outbox: Guard<'a, Outbox>,
+    ) {
+        let (peer, number) = (self.address.peer, self.mailbox.posted.advance());
+        pending.push(Dispatch { way, peer, number, frame, _outbox: outbox });
     }
 }
 

@@ -4,6 +4,7 @@
 //! single hand-over. The stamp names the lap, which makes clearing it unnecessary. Records never
 //! wrap: both sides skip the end of the ring once the largest would not fit there.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64 as PrivateU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -14,11 +15,12 @@ pub use std::sync::atomic::AtomicU64;
 
 pub const LINE: usize = 64;
 pub const STAMP: usize = 8;
+pub const LARGEST_CAPACITY: usize = 256 << 10;
 const TAG_BITS: u32 = 40;
 const LAP_SHIFT: u32 = 56;
 
 pub trait Memory {
-    /// A power of two, at least four times `largest`.
+    /// A power of two, from four times `largest` to `LARGEST_CAPACITY`.
     fn capacity(&self) -> usize;
     /// The size of the largest record, in whole lines, at most 64 KiB.
     fn largest(&self) -> usize;
@@ -45,14 +47,32 @@ pub trait Memory {
     }
 }
 
-#[derive(Default)]
 pub struct Writer {
     position: PrivateU64,
     /// The reader's position when it was last read, which is seldom.
     released: PrivateU64,
+    /// A bit for each line that starts with payload, which could pass for a stamp. Looking at the
+    /// line itself would cost a second hand-over.
+    payloads: [PrivateU64; LARGEST_CAPACITY / LINE / 64],
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        let zero = || PrivateU64::new(0);
+        Self { position: zero(), released: zero(), payloads: std::array::from_fn(|_| zero()) }
+    }
 }
 
 impl Writer {
+    #[inline(never)]
+    fn note_payload(&self, lines: Range<usize>) {
+        for word in lines.start / 64..lines.end.div_ceil(64) {
+            let (first, end) =
+                (lines.start.saturating_sub(64 * word), (lines.end - 64 * word).min(64));
+            let bits = u64::MAX >> (64 - end) & u64::MAX << first;
+            self.payloads[word].store(self.payloads[word].load(Relaxed) | bits, Relaxed);
+        }
+    }
     /// Whether `records` records with `len` bytes in all can be written now.
     #[inline(always)]
     pub fn has_room(&self, memory: &impl Memory, records: usize, len: usize) -> bool {
@@ -82,10 +102,15 @@ impl Writer {
     pub fn publish(&self, memory: &impl Memory, len: usize, tag: u64) {
         let position = self.position.load(Relaxed);
         let next = memory.after(position, len);
-        // An earlier payload may have left something there that looks like a stamp.
-        let following = memory.stamp(memory.offset(next));
-        if following.load(Relaxed) >> LAP_SHIFT == memory.lap(next) {
-            following.store(0, Relaxed);
+        if STAMP + len > LINE {
+            let first = memory.offset(position) / LINE;
+            self.note_payload(first + 1..first + (STAMP + len).div_ceil(LINE));
+        }
+        let following = memory.offset(next) / LINE;
+        let (word, bit) = (&self.payloads[following / 64], 1 << (following % 64));
+        if word.load(Relaxed) & bit != 0 {
+            word.store(word.load(Relaxed) & !bit, Relaxed);
+            memory.stamp(following * LINE).store(0, Relaxed);
         }
         let stamp = memory.lap(position) << LAP_SHIFT | (len as u64) << TAG_BITS | tag;
         memory.stamp(memory.offset(position)).store(stamp, Release);

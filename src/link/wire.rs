@@ -3,7 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Envelope, Frame, Progress};
+use super::{Envelope, Frame, Progress, Whole};
 use crate::error::Result;
 use crate::memory::{Source, SourceGrid, Target, TargetGrid};
 use crate::mpi::{Communicator, Request};
@@ -13,8 +13,10 @@ pub const LONGEST_HEAD: usize = 4000;
 /// Below this size, packing a matrix is quicker than making a datatype for it.
 pub const LONGEST_PACKED: usize = 32 << 10;
 
-const JOINED: u16 = 1;
-const HAS_SIZES: u16 = 2;
+/// The low bits of a head's flags are its length, which is quicker to read than MPI's count.
+const LENGTH: u16 = (1 << 12) - 1;
+const JOINED: u16 = 1 << 12;
+const HAS_SIZES: u16 = 1 << 13;
 /// In each head, so that a stray message on a lent tag is not taken for a frame.
 const MARK: u16 = 0xfe77;
 
@@ -34,8 +36,8 @@ type Sizes = [u64; 3];
 /// below some power of two, so the head must not push a payload across one.
 #[inline(always)]
 fn joins(head: usize, payload: usize, longest: usize) -> bool {
-    let class = |len: usize| len.max(256).next_power_of_two();
-    head + payload <= longest && class(head + payload) == class(payload)
+    let class = |len: usize| len.next_power_of_two();
+    head + payload <= longest && (head + payload <= 256 || class(head + payload) == class(payload))
 }
 
 /// Writes the head into `buffer`. Returns its length, and whether it carries the payload.
@@ -46,7 +48,9 @@ pub fn encode(envelope: &Envelope, data: SourceGrid, mut buffer: Target) -> (usi
     let has_sizes = dims != [0; 2] || !joins(size_of::<Start>(), bytes, longest);
     let len = size_of::<Start>() + if has_sizes { size_of::<Sizes>() } else { 0 };
     let joined = joins(len, bytes, longest);
-    let flags = if joined { JOINED } else { 0 } | if has_sizes { HAS_SIZES } else { 0 };
+    let flags = if joined { JOINED } else { 0 }
+        | if has_sizes { HAS_SIZES } else { 0 }
+        | (len + if joined { bytes } else { 0 }) as u16;
     buffer.split_off(size_of::<Start>()).copy_from(Source::of(&[Start {
         number,
         flags,
@@ -70,11 +74,28 @@ pub struct Head {
     pub joined_at: Option<usize>,
 }
 
-/// `None` if `message` is not the head of a frame.
+/// The start of a head, and all that follows it there. `message` may go on with stale bytes.
 #[inline(always)]
+fn open(message: &[u8]) -> Option<(Start, &[u8])> {
+    let start: Start = bytemuck::pod_read_unaligned(message.get(..size_of::<Start>())?);
+    let rest = message.get(size_of::<Start>()..usize::from(start.flags & LENGTH))?;
+    (start.mark == MARK).then_some((start, rest))
+}
+
+/// The short way for a small scalar or sequence; `decode` knows all heads.
+#[inline(always)]
+pub fn decode_whole(message: &[u8]) -> Option<Whole<'_>> {
+    let (Start { number, label, .. }, payload) =
+        open(message).filter(|(start, _)| start.flags & !LENGTH == JOINED)?;
+    Some(Whole {
+        envelope: Envelope { number, label, bytes: payload.len(), dims: [0; 2] },
+        payload: Source::of(payload),
+    })
+}
+
+/// `None` if `message` does not start with the head of a frame.
 pub fn decode(message: &[u8]) -> Option<Head> {
-    let (start, mut rest) = message.split_at_checked(size_of::<Start>())?;
-    let Start { number, flags, mark, label } = bytemuck::pod_read_unaligned(start);
+    let (Start { number, flags, label, .. }, mut rest) = open(message)?;
     let mut sizes: Sizes = [rest.len() as u64, 0, 0];
     if flags & HAS_SIZES != 0 {
         let (bytes, after) = rest.split_at_checked(size_of::<Sizes>())?;
@@ -86,9 +107,9 @@ pub fn decode(message: &[u8]) -> Option<Head> {
         bytes: sizes[0] as usize,
         dims: [sizes[1], sizes[2]],
     })?;
-    let joined_at = (flags & JOINED != 0).then_some(message.len() - rest.len());
+    let joined_at = (flags & JOINED != 0).then_some(usize::from(flags & LENGTH) - rest.len());
     let whole = rest.len() == if joined_at.is_some() { sizes[0] as usize } else { 0 };
-    (mark == MARK && whole).then_some(Head { number, frame, joined_at })
+    whole.then_some(Head { number, frame, joined_at })
 }
 
 /// The MPI side of a pair's channel.
@@ -101,21 +122,16 @@ pub struct Address {
 
 /// MPI messages under way.
 #[derive(Default)]
-pub struct Requests<'a> {
-    head: Option<Request<'a>>,
-    chunks: Vec<Request<'a>>,
-}
+pub struct Requests<'a>(Vec<Request<'a>>);
 
 impl<'a> Requests<'a> {
-    #[inline(always)]
-    pub fn send_head(&mut self, head: Source<'a>, to: Address) -> Result<()> {
-        self.head = Some(to.comm.start_send(head, to.peer, to.tag)?);
-        Ok(())
+    pub fn of(head: Request<'a>) -> Self {
+        Self(vec![head])
     }
 
-    pub fn send_payload(&mut self, frame: &Frame, data: SourceGrid<'a>, to: Address) -> Result<()> {
+    pub fn send_payload(&mut self, frame: Frame, data: SourceGrid<'a>, to: Address) -> Result<()> {
         for chunk in data.pieces(frame.column_bytes(), settings::get().chunk()) {
-            self.chunks.push(to.comm.start_send(chunk, to.peer, to.tag)?);
+            self.0.push(to.comm.start_send(chunk, to.peer, to.tag)?);
         }
         Ok(())
     }
@@ -127,19 +143,19 @@ impl<'a> Requests<'a> {
         from: Address,
     ) -> Result<()> {
         for chunk in room.pieces(frame.column_bytes(), settings::get().chunk()) {
-            self.chunks.push(from.comm.start_receive(chunk, from.peer, from.tag)?);
+            self.0.push(from.comm.start_receive(chunk, from.peer, from.tag)?);
         }
         Ok(())
     }
 
     #[inline(always)]
     pub fn poll(&mut self) -> Result<Progress> {
-        while let Some(last) = self.chunks.last_mut() {
+        while let Some(last) = self.0.last_mut() {
             if !last.test()? {
                 return Ok(Progress::Idle);
             }
-            self.chunks.pop();
+            self.0.pop();
         }
-        self.head.as_mut().map_or(Ok(true), Request::test).map(Progress::done_if)
+        Ok(Progress::Done)
     }
 }

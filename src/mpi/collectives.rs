@@ -66,7 +66,7 @@ impl Communicator {
     }
 
     /// Only the root may pass memory that is not writable.
-    #[inline]
+    #[inline(always)]
     pub fn broadcast<const WRITABLE: bool>(self, data: Grid<WRITABLE>, root: i32) -> Result<()> {
         let size = Counted::grid(data)?;
         // SAFETY: `size` describes `data`.
@@ -74,7 +74,7 @@ impl Communicator {
     }
 
     /// Each buffer holds `count` elements, or is empty on a rank where MPI ignores it.
-    #[inline]
+    #[inline(always)]
     pub fn fold(
         self,
         fold: Fold,
@@ -104,7 +104,7 @@ impl Communicator {
     }
 
     /// To every rank if there is no root.
-    #[inline]
+    #[inline(always)]
     pub fn gather(self, own: Source, all: Target, block: usize, root: Option<i32>) -> Result<()> {
         let (from, to, count, byte) =
             (own_address(own, all), address(all), int(block), sys::byte());
@@ -117,7 +117,7 @@ impl Communicator {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scatter(self, all: Source, own: Target, block: usize, root: i32) -> Result<()> {
         let (from, to, count, byte) =
             (address(all), own_address(own, all), int(block), sys::byte());
@@ -125,7 +125,7 @@ impl Communicator {
         check(unsafe { MPI_Scatter(from, count, byte, to, count, byte, root, self.raw()) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn all_to_all(self, from: Source, to: Target, block: usize) -> Result<()> {
         let (count, byte) = (int(block), sys::byte());
         // SAFETY: both have one block for each peer.

@@ -88,6 +88,7 @@ fn error_of(code: c_int) -> Error {
 }
 
 pub fn abort(code: i32) -> ! {
+    crate::record::flush_trace();
     if stage() == Stage::Live {
         // SAFETY: MPI is live.
         unsafe { MPI_Abort(sys::comm_world(), code) };

@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use super::sys::{self, MPI_Comm, MPI_Count, MPI_Datatype, MPI_Request, MPI_Status};
 use super::{Communicator, Counted, check};
 use crate::error::Result;
-use crate::memory::{Bytes, Source, SourceGrid, Target, TargetGrid};
+use crate::memory::{Bytes, Source, SourceGrid, TargetGrid};
 
 mpi_functions! {
     fn MPI_Isend(
@@ -60,14 +60,14 @@ pub struct Request<'a> {
 unsafe impl Send for Request<'static> {}
 
 impl Request<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn started_by(start: impl FnOnce(*mut MPI_Request) -> c_int) -> Result<Self> {
         let mut raw = sys::request_null();
         check(start(&mut raw))?;
         Ok(Self { raw, owned: None, buffers: PhantomData })
     }
 
-    #[inline]
+    #[inline(always)]
     fn test_into(&mut self, status: *mut MPI_Status) -> Result<bool> {
         let mut done = 0;
         // SAFETY: the request is ours; MPI nulls it when it ends.
@@ -87,7 +87,7 @@ impl Request<'_> {
         self.test_into(status.as_mut_ptr())?.then(|| byte_count(&status)).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn wait(&mut self) -> Result<()> {
         if self.raw == sys::request_null() {
             return Ok(());
@@ -98,7 +98,7 @@ impl Request<'_> {
 }
 
 impl Drop for Request<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if let Err(error) = self.wait() {
             super::fatal(error);
@@ -176,51 +176,65 @@ impl Communicator {
 
 /// A buffer with a receive that may stay posted between calls.
 pub struct Mailslot {
-    posted: Option<Request<'static>>,
+    posted: Request<'static>,
+    is_full: bool,
     buffer: Vec<u8>,
 }
 
 impl Mailslot {
     pub fn new(capacity: usize) -> Self {
-        Self { posted: None, buffer: vec![0; capacity] }
+        let posted = Request { raw: sys::request_null(), owned: None, buffers: PhantomData };
+        Self { posted, is_full: false, buffer: vec![0; capacity] }
     }
 
-    #[inline]
-    pub fn is_posted(&self) -> bool {
-        self.posted.is_some()
-    }
-
-    /// Posts the receive if need be, and gives the message once it has come.
+    /// Whether a receive is posted, or its message has not been cleared.
     #[inline(always)]
-    pub fn poll(&mut self, comm: Communicator, from: usize, tag: i32) -> Result<Option<&[u8]>> {
-        let request = match &mut self.posted {
-            Some(request) => request,
-            None => {
-                // SAFETY: nothing reads the buffer while the receive is posted, and `drop` ends it.
-                let room = unsafe { Target::from_raw(self.buffer.as_mut_ptr(), self.buffer.len()) };
-                self.posted.insert(comm.start_receive(room, from, tag)?)
-            }
-        };
-        let Some(len) = request.test_length()? else { return Ok(None) };
-        self.posted = None;
-        Ok(Some(&self.buffer[..len]))
+    pub fn is_in_use(&self) -> bool {
+        self.is_full || self.posted.raw != sys::request_null()
     }
 
-    /// The last message, followed by stale bytes.
-    #[inline]
-    pub fn contents(&self) -> &[u8] {
-        assert!(self.posted.is_none());
-        &self.buffer
+    /// Posts the receive if need be. True once the message has come.
+    #[inline(always)]
+    pub fn poll(&mut self, comm: Communicator, from: usize, tag: i32) -> Result<bool> {
+        if !self.is_in_use() {
+            let (room, len) = (self.buffer.as_mut_ptr().cast(), self.buffer.len() as c_int);
+            // SAFETY: nothing reads the buffer while the receive is posted, and `drop` ends it.
+            check(unsafe {
+                MPI_Irecv(
+                    room,
+                    len,
+                    sys::byte(),
+                    from as c_int,
+                    tag,
+                    comm.raw(),
+                    &mut self.posted.raw,
+                )
+            })?;
+        }
+        self.is_full = self.is_full || self.posted.test_into(sys::status_ignore())?;
+        Ok(self.is_full)
+    }
+
+    /// The message, followed by stale bytes.
+    #[inline(always)]
+    pub fn contents(&self) -> Option<&[u8]> {
+        self.is_full.then_some(&self.buffer)
+    }
+
+    /// Also zeroes the first word, so that a short message cannot pass for the last one.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        assert!(self.is_full);
+        self.buffer[..8].fill(0);
+        self.is_full = false;
     }
 }
 
 impl Drop for Mailslot {
     fn drop(&mut self) {
-        if let Some(request) = &mut self.posted
-            && request.raw != sys::request_null()
-        {
+        if self.posted.raw != sys::request_null() {
             // SAFETY: the request is ours, and its own drop then waits for it.
-            unsafe { MPI_Cancel(&mut request.raw) };
+            unsafe { MPI_Cancel(&mut self.posted.raw) };
         }
     }
 }

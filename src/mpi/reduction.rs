@@ -71,11 +71,13 @@ struct Kept(OnceLock<MPI_Op>);
 unsafe impl Sync for Kept {}
 
 impl Kept {
-    #[inline]
+    #[inline(always)]
     fn get(&self, function: UserFunction, commutes: bool) -> Result<MPI_Op> {
-        if let Some(op) = self.0.get() {
-            return Ok(*op);
-        }
+        self.0.get().map_or_else(|| self.make(function, commutes), |op| Ok(*op))
+    }
+
+    #[cold]
+    fn make(&self, function: UserFunction, commutes: bool) -> Result<MPI_Op> {
         let mut op = sys::op_null();
         // SAFETY: the function has the signature that MPI expects.
         check(unsafe { MPI_Op_create(function, commutes.into(), &mut op) })?;
@@ -84,10 +86,21 @@ impl Kept {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     fn mpi_op(self) -> MPI_Op {
         use sys::*;
-        [sum, prod, min, max, land, lor, lxor, band, bor, bxor][self as usize]()
+        match self {
+            Self::Sum => sum(),
+            Self::Product => prod(),
+            Self::Min => min(),
+            Self::Max => max(),
+            Self::And => land(),
+            Self::Or => lor(),
+            Self::Xor => lxor(),
+            Self::BitAnd => band(),
+            Self::BitOr => bor(),
+            Self::BitXor => bxor(),
+        }
     }
 
     #[inline]
@@ -106,7 +119,7 @@ impl<'a> Operator<'a> {
     /// `None` if MPI has no such type. Ferry's kernel stands in where MPIs are known to be wrong:
     /// unsigned extremes compare as signed, floating ones depend on the order if there is a NaN,
     /// and Open MPI's vectorised sums of short integers saturate.
-    #[inline]
+    #[inline(always)]
     pub fn builtin(element: Element, op: Op) -> Result<Option<Self>> {
         static KEPT: [Kept; 3] = [const { Kept(OnceLock::new()) }; 3];
         let Some(datatype) = element.mpi_datatype() else { return Ok(None) };

@@ -23,7 +23,8 @@ fn finalizing() {
 }
 
 fn report_on_job() -> Result<()> {
-    let duplicate = comm::is_job_wide().then(|| Communicator::world().duplicate()).transpose()?;
+    let all_take_part = comm::is_job_wide() || Communicator::world().size()? == 1;
+    let duplicate = all_take_part.then(|| Communicator::world().duplicate()).transpose()?;
     let state = duplicate.map(State::without_lane).transpose()?;
     let job = state.map(|state| Comm::of_state(Arc::new(state), Options::default()));
     statistics::report(job.as_ref());

@@ -13,7 +13,7 @@ pub use search::answer_as_closed;
 
 use crate::comm::{self, Comm};
 use crate::error::Result;
-use crate::link::Progress;
+use crate::link::{Method, Progress};
 use crate::record;
 
 /// Polls with nothing else between them; a few microseconds.
@@ -51,6 +51,11 @@ pub trait Pending {
     /// The peers that it is sending frames to.
     fn blocked_on(&self, _each: &mut dyn FnMut(usize)) {}
 
+    /// After an error: polls only the transfers whose peers are at work on them, so that they end.
+    fn poll_begun(&mut self) -> Result<Progress> {
+        Ok(Progress::Done)
+    }
+
     /// Whether it can be dropped with no MPI request left running on the caller's buffers.
     fn can_give_up(&self) -> bool;
 
@@ -70,13 +75,26 @@ fn quick_polls() -> u32 {
     if comm::is_crowded() { 1 } else { QUICK_POLLS }
 }
 
+/// How to send large messages to so many peers at once. The ring keeps the sender at work, which
+/// pays only for one peer, and if the two have a core each.
+#[inline(always)]
+pub fn method_for(peers: usize) -> Method {
+    if peers > 1 || comm::is_crowded() { Method::Direct } else { Method::Quickest }
+}
+
 /// Gives a small message a moment to come, before a caller prepares for a real wait.
 #[inline(always)]
-pub fn briefly(is_ready: impl Fn() -> bool) -> bool {
-    is_ready() || {
-        let _waiting = record::Waiting::begin();
-        (0..4 * quick_polls()).any(|_| is_ready())
+pub fn briefly(mut is_ready: impl FnMut() -> Result<bool>) -> Result<bool> {
+    if is_ready()? {
+        return Ok(true);
     }
+    let _waiting = record::Waiting::begin();
+    for _ in 0..4 * quick_polls() {
+        if is_ready()? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Polls until the call is done.

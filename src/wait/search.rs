@@ -298,7 +298,11 @@ fn conclude(search: &mut Search, cycle: &[Hop]) -> Result<()> {
         && cycle[1..].iter().any(|hop| search.questions.is_sending_to(hop.rank))
         && start.elapsed() < LONGEST_FAREWELL
     {
-        next_message(search)?;
+        if matches!(next_message(search)?, Some(Message::Verdict { wait, .. }) if wait == cycle[0].wait)
+        {
+            // Another rank has found the cycle too, and those that it has told are gone.
+            break;
+        }
         std::thread::yield_now();
     }
     Err(Error::new(Status::Deadlock, report))

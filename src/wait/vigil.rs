@@ -43,20 +43,14 @@ pub(super) fn keep(comm: &Comm, pending: &mut dyn Pending) -> Result<()> {
         searched_at: Duration::ZERO,
         probes: 0,
     };
-    match vigil.run(pending) {
-        Ok(()) => Ok(()),
-        Err(error) if !pending.can_give_up() => mpi::fatal(error),
-        Err(error) if error.status() == Status::Timeout && !vigil.intakes.is_empty() => {
-            mpi::fatal(error)
-        }
-        Err(error) => {
-            // Their senders are at work on them, so they end.
-            while vigil.intakes.poll()? != Progress::Done {
-                std::thread::yield_now();
-            }
-            Err(error)
+    let Err(error) = vigil.run(pending) else { return Ok(()) };
+    // After a timeout nothing is known to end.
+    if error.status() != Status::Timeout {
+        while vigil.poll_begun(pending).is_ok_and(|progress| progress != Progress::Done) {
+            std::thread::yield_now();
         }
     }
+    if pending.can_give_up() && vigil.intakes.is_empty() { Err(error) } else { mpi::fatal(error) }
 }
 
 impl Vigil<'_> {
@@ -75,6 +69,10 @@ impl Vigil<'_> {
                 }
             }
         }
+    }
+
+    fn poll_begun(&mut self, pending: &mut dyn Pending) -> Result<Progress> {
+        Ok(pending.poll_begun()?.and(self.intakes.poll()?))
     }
 
     fn is_yielding(&self) -> bool {
@@ -111,16 +109,17 @@ impl Vigil<'_> {
         Ok(())
     }
 
-    /// A peer that this rank sends to may be sending too. Small frames are left where they are
-    /// for a while, since they seldom hold their sender up.
+    /// A peer that this rank sends to may be sending too. One of the two has to take the other's
+    /// frame in, and the higher rank goes first. Small frames seldom hold their sender up.
     fn take_in(&mut self, pending: &dyn Pending) -> Result<bool> {
         let mut peers = SmallVec::<[usize; 8]>::new();
         pending.blocked_on(&mut |peer| peers.push(peer));
         let (state, threads, any_size) =
             (self.comm.state(), self.comm.threads(), self.idle >= YIELD_AFTER);
         for &peer in &peers {
-            self.intakes
-                .begin(state, threads, peer, |frame| any_size || frame.bytes() > NEVER_BLOCKS)?;
+            self.intakes.begin(state, threads, peer, |frame| {
+                any_size || (peer < state.rank && frame.bytes() > NEVER_BLOCKS)
+            })?;
         }
         Ok(!peers.is_empty())
     }

@@ -1,8 +1,6 @@
 //! Gathers, scatters and all-to-alls by MPI. What does not fit `int` goes by `MPI_Alltoallw`, the
 //! one call in which each block has a datatype of its own.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use smallvec::SmallVec;
 
 use crate::collective::{Fold, Incoming, Pattern, Reducer, Targets};
@@ -11,8 +9,8 @@ use crate::element::{Element, Op};
 use crate::error::Result;
 use crate::memory::{Bytes, Scratch, Source, Target};
 use crate::mpi::Spread;
-use crate::settings;
 use crate::wait::in_mpi;
+use crate::{record, settings};
 
 type Sizes = SmallVec<[usize; 16]>;
 
@@ -26,6 +24,7 @@ pub(in crate::collective) fn exchange_equal(
     block: usize,
 ) -> Result<()> {
     let mpi = comm.state().mpi;
+    record::left_to_mpi(from.len());
     in_mpi(
         || format!("{} of {block} bytes a rank", pattern.name()),
         || match pattern {
@@ -45,6 +44,7 @@ pub(in crate::collective) fn exchange(
     incoming: Incoming,
     element: Element,
 ) -> Result<()> {
+    record::left_to_mpi(outgoing.iter().map(|block| block.len()).sum());
     let placed;
     let (blocks, large) = match incoming {
         Incoming::Agreed { blocks, large } => (blocks, large),
@@ -86,9 +86,11 @@ fn verify_sizes(
     incoming: &[Target],
 ) -> Result<bool> {
     let rank = comm.rank();
+    // Each pair's size counts with an odd weight of its own, so one wrong size always shows.
     let hash = |from: usize, to: usize, bytes: usize| {
-        let mut hasher = DefaultHasher::new();
-        (bytes > 0).then(|| (from, to, bytes).hash(&mut hasher)).map_or(0, |()| hasher.finish())
+        let mixed =
+            ((from as u64) << 32 | to as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) | 1).wrapping_mul(bytes as u64)
     };
     let given =
         pattern.destinations(comm).map(|to| hash(rank, to, pattern.block_for(outgoing, to).len()));

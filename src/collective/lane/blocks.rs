@@ -16,6 +16,7 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::link::Lane;
 use crate::memory::{Source, Target};
+use crate::wait;
 
 /// The `dims` of a message which says that a sparse exchange has none for this rank.
 const ABSENT: [u64; 2] = [1, 0];
@@ -50,6 +51,7 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
     #[inline(always)]
     fn send(&mut self, destinations: Range<usize>) -> Result<()> {
         let (rank, count) = (self.round.rank(), destinations.len());
+        let method = wait::method_for(count - usize::from(destinations.contains(&rank)));
         // Each rank starts with its neighbour, so that they do not all turn to the same one.
         let first = if count > 1 { rank + 1 } else { 0 };
         for to in (0..count)
@@ -58,10 +60,10 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
         {
             match ((self.block_for)(to), self.arrived.is_some()) {
                 (Some(block), bundling) if !bundling || block.len() > LARGEST_BUNDLED => {
-                    self.step.send(to, block)?
+                    self.step.send_described(to, block.into(), [0; 2], method)?
                 }
                 (None, false) => {
-                    self.step.send_described(to, Source::EMPTY.into(), ABSENT, false)?
+                    self.step.send_described(to, Source::EMPTY.into(), ABSENT, method)?
                 }
                 _ => {}
             }

@@ -12,14 +12,14 @@ use super::tree::distances;
 use crate::collective::{Fold, Reducer};
 use crate::comm::Comm;
 use crate::error::Result;
-use crate::link::Lane;
+use crate::link::{Lane, Method};
 use crate::memory::{Source, Target};
 
 /// Long arrays go segment by segment, so that a rank's share of one stays in its cache.
 const SHARE: usize = 128 << 10;
 const LARGEST_SEGMENT: usize = 4 << 20;
 
-#[inline(always)]
+#[inline(never)]
 pub(in crate::collective) fn fold(
     comm: &Comm,
     lane: &Lane,
@@ -38,37 +38,43 @@ pub(in crate::collective) fn fold(
         Fold::Exclusive => (Signature::new(Call::ExclusiveScan, element), None),
     };
     let signature = signature.combining(reducer.as_builtin().map(|(op, _)| op)).of_bytes(bytes);
-    round::run(comm, lane, signature, |round, scratch| {
-        let mut segment = bytes;
-        if bytes > SHARE {
-            let most = LARGEST_SEGMENT.min(SHARE * comm.size());
-            segment = bytes.min((most / element.size).max(1) * element.size);
-        }
-        let has_output = root.is_none_or(|root| root == comm.rank());
-        let is_scan = matches!(fold, Fold::Inclusive | Fold::Exclusive);
-        let spares = if is_scan { 2 } else { usize::from(!has_output) };
-        let mut spare =
-            scratch.at_least((spares + usize::from(reducer.as_builtin().is_none())) * segment)?;
-        let partials = spare.split_off(spares * segment);
-        let work = Work { round, reducer, landing: spare };
-        let mut start = 0;
-        loop {
-            let range = start..bytes.min(start + segment);
-            let (input, partial) =
-                (input.slice(range.clone()), |index| partials.block(index, range.len()));
-            let output = if has_output { output.slice(range.clone()) } else { partial(0) };
-            match is_scan {
-                true => {
-                    work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive)?
+    round::run(
+        comm,
+        lane,
+        signature,
+        #[inline(always)]
+        |round, scratch| {
+            let mut segment = bytes;
+            if bytes > SHARE {
+                let most = LARGEST_SEGMENT.min(SHARE * comm.size());
+                segment = bytes.min((most / element.size).max(1) * element.size);
+            }
+            let has_output = root.is_none_or(|root| root == comm.rank());
+            let is_scan = matches!(fold, Fold::Inclusive | Fold::Exclusive);
+            let spares = if is_scan { 2 } else { usize::from(!has_output) };
+            let mut spare = scratch
+                .at_least((spares + usize::from(reducer.as_builtin().is_none())) * segment)?;
+            let partials = spare.split_off(spares * segment);
+            let work = Work { round, reducer, landing: spare };
+            let mut start = 0;
+            loop {
+                let range = start..bytes.min(start + segment);
+                let (input, partial) =
+                    (input.slice(range.clone()), |index| partials.block(index, range.len()));
+                let output = if has_output { output.slice(range.clone()) } else { partial(0) };
+                match is_scan {
+                    true => {
+                        work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive)?
+                    }
+                    false => work.reduce(input, output, root)?,
                 }
-                false => work.reduce(input, output, root)?,
+                start = range.end;
+                if start == bytes {
+                    return Ok(());
+                }
             }
-            start = range.end;
-            if start == bytes {
-                return Ok(());
-            }
-        }
-    })
+        },
+    )
 }
 
 struct Work<'a> {
@@ -111,7 +117,7 @@ impl Work<'_> {
     #[inline(always)]
     fn give(&self, to: usize, data: Source) -> Result<()> {
         let mut step = Step::new(self.round);
-        step.send_described(to, data.into(), [0; 2], true)?;
+        step.send_described(to, data.into(), [0; 2], Method::Pieces)?;
         step.finish()
     }
 
@@ -139,7 +145,7 @@ impl Work<'_> {
         };
         let mut step = Step::new(self.round);
         if let Some((to, data)) = giving {
-            step.send_described(to, data.into(), [0; 2], true)?;
+            step.send_described(to, data.into(), [0; 2], Method::Pieces)?;
             if data.overlaps(out) {
                 step.finish()?;
             }
@@ -173,7 +179,7 @@ impl Work<'_> {
             self.merge(mate, input, output, None)?;
             own = output.as_source();
         }
-        let one_record = input.len() <= self.round.lane.collective_pipes()[0].piece();
+        let one_record = input.len() <= self.round.lane.collective_pipes()[0].largest_whole();
         if one_record || (root.is_some() && cube.size == 2) {
             for distance in distances(cube.size) {
                 let peer = cube.rank_at(corner ^ distance);
@@ -226,7 +232,7 @@ impl Work<'_> {
         for (distance, kept, given) in cuts.into_iter().rev() {
             let (peer, mut step) = (cube.rank_at(corner ^ distance), Step::new(self.round));
             if cube.faces_root(corner ^ distance, distance) {
-                step.send_described(peer, output.slice(kept).as_source().into(), [0; 2], true)?;
+                step.send(peer, output.slice(kept).as_source())?;
             }
             if !cube.faces_root(corner, distance) {
                 return step.finish();

@@ -2,7 +2,7 @@
 
 use super::signature::Signature;
 use crate::comm::{Comm, State};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Status};
 use crate::link::{Envelope, Lane, Pipe};
 use crate::memory::Scratch;
 
@@ -42,16 +42,23 @@ pub fn run(
     let notice = lane.notice(comm.rank());
     let round = Round { comm, lane, number: notice.finished(), signature };
     let interruption = Interruption(&round);
-    let result = body(&round, &mut scratch);
+    let mut result = body(&round, &mut scratch);
     std::mem::forget(interruption);
     match &result {
         Ok(()) => notice.set_finished(round.number.wrapping_add(1)),
-        Err(error) => lane.board().fail(error),
+        Err(error) => result = Err(first_failure(lane, error)),
     }
     if scratch.target().len() > LARGEST_KEPT_SCRATCH {
         *scratch = Scratch::default();
     }
     result
+}
+
+/// A peer's closed pipe is only the effect of the failure on the board.
+#[cold]
+fn first_failure(lane: &Lane, own: &Error) -> Error {
+    lane.board().fail(own);
+    lane.board().failure().filter(|_| own.status() == Status::State).unwrap_or_else(|| own.clone())
 }
 
 impl<'a> Round<'a> {

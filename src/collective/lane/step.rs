@@ -2,13 +2,18 @@
 
 use super::round::Round;
 use crate::error::Result;
-use crate::link::{Destination, Envelope, Pipe, Progress, Receiving, Sending};
+use crate::link::{Destination, Envelope, Method, Pipe, Progress, Receiving, Sending};
 use crate::memory::{Source, SourceGrid, Target, TargetGrid};
 use crate::record::{self, Route};
 use crate::wait::{self, Edge, Need, Pending};
 
 /// The own block is copied in pieces, between which this rank answers its peers.
 const LOCAL_PIECE: usize = 64 << 10;
+
+#[inline(always)]
+fn comes_at_once(pipe: &Pipe) -> bool {
+    matches!(wait::briefly(|| Ok(pipe.is_ready())), Ok(true))
+}
 
 struct Receive<'a> {
     pipe: &'a Pipe,
@@ -53,20 +58,19 @@ impl<'a> Step<'a> {
         Self { round, sends: Vec::new(), receives: Vec::new(), local: None, only_receives: false }
     }
 
-    /// With `in_pieces` the receiver can work on the data as it comes.
     #[inline(always)]
     pub fn send_described(
         &mut self,
         to: usize,
         data: SourceGrid<'a>,
         dims: [u64; 2],
-        in_pieces: bool,
+        method: Method,
     ) -> Result<()> {
         let (round, pipe) = (self.round, self.round.pipe(to));
         let envelope =
             Envelope { number: round.number, label: round.signature.0, bytes: data.len(), dims };
         if !pipe.try_send(&envelope, data) {
-            self.send_later(pipe, envelope, data, in_pieces)?;
+            self.send_later(pipe, envelope, data, method)?;
         }
         round.comm.state().record_sent(to, data.len(), Route::Lane);
         Ok(())
@@ -78,15 +82,15 @@ impl<'a> Step<'a> {
         pipe: &'a Pipe,
         envelope: Envelope,
         data: SourceGrid<'a>,
-        in_pieces: bool,
+        method: Method,
     ) -> Result<()> {
-        self.sends.push(pipe.send(envelope, data, in_pieces)?);
+        self.sends.push(pipe.send(envelope, data, method)?);
         Ok(())
     }
 
     #[inline(always)]
     pub fn send(&mut self, to: usize, data: Source<'a>) -> Result<()> {
-        self.send_described(to, data.into(), [0; 2], false)
+        self.send_described(to, data.into(), [0; 2], wait::method_for(1))
     }
 
     #[inline(always)]
@@ -103,14 +107,14 @@ impl<'a> Step<'a> {
     #[inline(always)]
     fn try_receive(&self, pipe: &Pipe, bytes: usize, take: impl FnOnce(Source)) -> bool {
         if self.is_idle()
-            && bytes <= pipe.piece()
-            && wait::briefly(|| pipe.is_ready())
+            && bytes <= pipe.largest_whole()
+            && comes_at_once(pipe)
             && let Some(whole) = pipe.peek_whole()
             && self.round.is_own(&whole.envelope)
             && whole.envelope.bytes == bytes
         {
             take(whole.payload);
-            pipe.release(whole);
+            pipe.release_whole(bytes);
             return true;
         }
         false
@@ -125,7 +129,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Like `receive`. The message must be sent `in_pieces`.
+    /// Like `receive`. The message must be sent by `Method::Pieces`.
     #[inline(always)]
     pub fn consume(&mut self, from: usize, bytes: usize, consumer: &'a impl Fn(usize, Source)) {
         let pipe = self.round.pipe(from);
@@ -149,7 +153,7 @@ impl<'a> Step<'a> {
     pub fn envelope_from(&mut self, peer: usize) -> Result<Envelope> {
         let pipe = self.round.pipe(peer);
         if self.is_idle()
-            && wait::briefly(|| pipe.is_ready())
+            && comes_at_once(pipe)
             && let Some(whole) = pipe.peek_whole()
             && self.round.is_own(&whole.envelope)
         {
@@ -174,7 +178,8 @@ impl<'a> Step<'a> {
 
     #[inline(never)]
     fn wait(&mut self) -> Result<()> {
-        wait::until(self.round.comm, self)
+        // The cause goes on the board before dropping the step makes peers see a closed pipe.
+        wait::until(self.round.comm, self).inspect_err(|error| self.round.lane.board().fail(error))
     }
 
     #[inline(never)]

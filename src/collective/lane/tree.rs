@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::framed::{Expected, Frame, Message, Shape};
 use crate::link::{Envelope, Lane};
 use crate::memory::{Source, SourceGrid, Target, TargetGrid};
+use crate::wait;
 
 /// In a tree with more than one level, a rank passes one segment on while it gets the next.
 const SEGMENT: usize = 1 << 20;
@@ -80,8 +81,9 @@ impl<'a> Tree<'a> {
         }
         let mut step = Step::new(self.round);
         if let Some(data) = data {
+            let method = wait::method_for(children.len());
             for child in children {
-                step.send_described(self.rank_at(child), data, dims, false)?;
+                step.send_described(self.rank_at(child), data, dims, method)?;
             }
         }
         if let Some(room) = room {
@@ -117,7 +119,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-#[inline]
+#[inline(never)]
 pub(in crate::collective) fn broadcast(
     comm: &Comm,
     lane: &Lane,

@@ -3,6 +3,7 @@
 //! A small message is one record. A larger one is a head and then pieces, or a head that offers
 //! the sender's buffer for a direct copy. If that copy fails, pieces follow after all.
 
+mod advice;
 mod receive;
 mod send;
 
@@ -10,17 +11,24 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 
-pub use receive::{Head, Receiving, Whole};
-pub use send::Sending;
+pub use advice::SMALLEST_DIRECT;
+pub use receive::{Head, Receiving};
+pub use send::{Method, Sending};
+
+use advice::{Advice, Adviser};
 
 use super::Counter;
 use super::direct::Handshake;
 use super::ring::{self, LINE, Reader, Writer};
-use crate::memory::{Source, Target, mark_defined};
+use crate::memory::{Source, Target};
 
 const LABEL: usize = 8;
-/// Short enough that the receiver copies one piece out while the sender copies the next in.
-const LARGEST_PIECE: usize = 8 << 10;
+/// Longer messages are cut, so that the receiver copies one piece out while the next goes in.
+const LARGEST_WHOLE: usize = 8 << 10;
+const LARGEST_PIECE: usize = 32 << 10;
+const LINES_CLAIMED_AHEAD: usize = 16;
+/// In the tag of a head whose sender followed the receiver's advice.
+const ADVISED: u64 = 1 << 34;
 
 /// What a record is. With the message's number it makes up the ring's tag.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +37,18 @@ enum Form {
     Stream,
     Offer,
     Piece,
+}
+
+impl Form {
+    #[inline]
+    fn tag(self, number: u32) -> u64 {
+        (self as u64) << 32 | u64::from(number)
+    }
+
+    #[inline]
+    fn is_in(self, tag: u64) -> bool {
+        tag >> 32 & 3 == self as u64
+    }
 }
 
 /// The body of a `Stream` or `Offer` record, after the label.
@@ -48,6 +68,7 @@ pub(super) struct Control {
     released: ring::AtomicU64,
     apart: [u8; 120],
     handshake: Handshake,
+    advice: Advice,
 }
 
 /// One direction's shared memory.
@@ -127,6 +148,7 @@ pub struct Pipe {
     reader: Reader,
     offers_seen: AtomicU64,
     gave_up_receiving: AtomicBool,
+    adviser: Adviser,
     /// Messages whose sending has begun.
     pub posted: Counter,
     /// Messages whose receiving has begun.
@@ -152,6 +174,7 @@ impl Pipe {
             reader: Reader::default(),
             offers_seen: AtomicU64::new(0),
             gave_up_receiving: AtomicBool::new(false),
+            adviser: Adviser::default(),
             posted: Counter::default(),
             taken: Counter::default(),
         }
@@ -162,10 +185,16 @@ impl Pipe {
         self.peer
     }
 
-    /// The most payload in one record: a multiple of 64, and the same on both sides.
+    /// The largest message that is one record. It is the same on both sides.
     #[inline]
-    pub fn piece(&self) -> usize {
-        self.outward.largest - LINE
+    pub fn largest_whole(&self) -> usize {
+        LARGEST_WHOLE.min(self.outward.largest - LINE)
+    }
+
+    /// The pieces of a message of this size: a multiple of 64, so they hold whole numbers.
+    #[inline]
+    fn piece(&self, bytes: usize) -> usize {
+        ((bytes / 4) & !(LINE - 1)).max(LARGEST_WHOLE / 2).min(self.outward.largest - LINE)
     }
 
     /// How far this rank knows that the peer has read, and how far it has told the peer.
@@ -175,26 +204,31 @@ impl Pipe {
 
     /// Writes one record if there is room. `fill` gets its `len` bytes after the label.
     #[inline(always)]
-    fn try_write(
-        &self,
-        form: Form,
-        number: u32,
-        label: u64,
-        len: usize,
-        fill: impl FnOnce(Target),
-    ) -> bool {
+    fn try_write(&self, tag: u64, label: u64, len: usize, fill: impl FnOnce(Target)) -> bool {
         if !self.writer.has_room(&self.outward, 1, LABEL + len) {
             return false;
         }
         let mut body = self.outward.bytes(self.writer.body(&self.outward), LABEL + len);
         let label_bytes = body.split_off(LABEL);
         fill(body);
-        if len > LINE - ring::STAMP - LABEL {
-            // A struct's padding may land where the ring later looks for stale stamps.
-            mark_defined(body.as_source());
-        }
         label_bytes.copy_from(Source::of(&[label]));
-        self.writer.publish(&self.outward, LABEL + len, (form as u64) << 32 | u64::from(number));
+        self.writer.publish(&self.outward, LABEL + len, tag);
+        // The reader polls the next line, but those after it can be claimed ahead of time.
+        let ahead = self.writer.body(&self.outward) + LINE;
+        for line in 0..((len + 2 * LABEL - 1) / LINE).min(LINES_CLAIMED_AHEAD) {
+            prefetch_for_write(self.outward.records.wrapping_add(ahead + line * LINE));
+        }
         true
     }
+}
+
+#[inline(always)]
+fn prefetch_for_write(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint, which never faults.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

@@ -1,12 +1,13 @@
 //! The receiving side of a pipe.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
-use super::{Description, Form, LABEL, Pipe, count_one};
+use super::{ADVISED, Description, Form, LABEL, Pipe, count_one};
 use crate::error::{Error, Result};
 use crate::link::direct::{Region, Share, Side};
 use crate::link::ring::Record;
-use crate::link::{Destination, Envelope, Progress};
+use crate::link::{Destination, Envelope, Progress, Whole};
 use crate::memory::{Layout, Source, mark_defined};
 
 /// The first record of the next message.
@@ -19,14 +20,8 @@ pub struct Head {
 impl Head {
     #[inline]
     fn is(&self, form: Form) -> bool {
-        self.record.tag >> 32 == form as u64
+        form.is_in(self.record.tag)
     }
-}
-
-/// A message that is one record, still in the ring.
-pub struct Whole<'a> {
-    pub envelope: Envelope,
-    pub payload: Source<'a>,
 }
 
 enum Phase {
@@ -42,6 +37,8 @@ pub struct Receiving<'a> {
     destination: Destination<'a>,
     bytes: usize,
     phase: Phase,
+    /// The start of a message to learn from, and whether it was offered.
+    timed: Option<(Instant, bool)>,
 }
 
 impl Pipe {
@@ -66,8 +63,7 @@ impl Pipe {
     #[inline(always)]
     pub fn peek_whole(&self) -> Option<Whole<'_>> {
         let record = self.reader.peek(&self.inward)?;
-        let is_whole =
-            record.tag >> 32 == Form::Whole as u64 && !self.gave_up_receiving.load(Relaxed);
+        let is_whole = Form::Whole.is_in(record.tag) && !self.gave_up_receiving.load(Relaxed);
         is_whole.then(|| Whole {
             envelope: self.envelope_of_whole(record),
             payload: self.payload(record),
@@ -75,8 +71,8 @@ impl Pipe {
     }
 
     #[inline(always)]
-    pub fn release(&self, whole: Whole) {
-        self.reader.consume(&self.inward, LABEL + whole.envelope.bytes);
+    pub fn release_whole(&self, bytes: usize) {
+        self.reader.consume(&self.inward, LABEL + bytes);
         self.taken.advance();
     }
 
@@ -116,7 +112,9 @@ impl Pipe {
         };
         self.reader.consume(&self.inward, head.record.len);
         self.taken.advance();
-        Ok(phase.map(|phase| Receiving { pipe: self, destination, bytes, phase }))
+        let timed =
+            (head.record.tag & ADVISED != 0).then(|| (Instant::now(), head.is(Form::Offer)));
+        Ok(phase.map(|phase| Receiving { pipe: self, destination, bytes, phase, timed }))
     }
 
     fn accept(&self, head: &Head, destination: Destination) -> Result<Share> {
@@ -168,7 +166,18 @@ impl Receiving<'_> {
             }
             Phase::Done => Phase::Done,
         };
-        Ok(if matches!(self.phase, Phase::Done) { Progress::Done } else { Progress::Moved })
+        if !matches!(self.phase, Phase::Done) {
+            return Ok(Progress::Moved);
+        }
+        if let Some((start, was_direct)) = self.timed.take() {
+            pipe.adviser.learn(
+                &pipe.inward.control().advice,
+                self.bytes,
+                was_direct,
+                start.elapsed(),
+            );
+        }
+        Ok(Progress::Done)
     }
 }
 

@@ -2,14 +2,22 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Description, Form, LABEL, Pipe, count_one};
+use super::advice::SMALLEST_DIRECT;
+use super::{ADVISED, Description, Form, LABEL, Pipe, count_one};
 use crate::error::Result;
 use crate::link::direct::{Region, Share, Side};
 use crate::link::{Envelope, Progress};
 use crate::memory::{Source, SourceGrid};
 
-/// From this size on one shared copy beats two through the ring.
-const SMALLEST_DIRECT: usize = 64 << 10;
+/// How a large message is to move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// Through the ring, where the receiver can work on it as it comes.
+    Pieces,
+    /// By a direct copy if possible, which needs nothing of a sender that is busy or asleep.
+    Direct,
+    Quickest,
+}
 
 enum Phase {
     Head(Form),
@@ -26,17 +34,18 @@ pub struct Sending<'a> {
     envelope: Envelope,
     data: SourceGrid<'a>,
     phase: Phase,
+    is_advised: bool,
 }
 
 impl Pipe {
     #[inline]
     fn is_whole(&self, envelope: &Envelope) -> bool {
-        envelope.bytes <= self.piece() && envelope.dims == [0; 2]
+        envelope.bytes <= self.largest_whole() && envelope.dims == [0; 2]
     }
 
     #[inline(always)]
     fn try_write_whole(&self, envelope: &Envelope, data: SourceGrid) -> bool {
-        self.try_write(Form::Whole, envelope.number, envelope.label, data.len(), |body| {
+        self.try_write(Form::Whole.tag(envelope.number), envelope.label, data.len(), |body| {
             data.read_at(0, body)
         })
     }
@@ -55,7 +64,7 @@ impl Pipe {
 
     /// Whether the ring can take all of such a message now.
     pub fn has_room_for(&self, bytes: usize) -> bool {
-        let records = 1 + bytes.div_ceil(self.piece());
+        let records = 1 + bytes.div_ceil(self.piece(bytes));
         self.writer.has_room(
             &self.outward,
             records,
@@ -68,13 +77,12 @@ impl Pipe {
         bytes <= self.outward.capacity / 4
     }
 
-    /// With `in_pieces` the data goes through the ring whatever its size.
     #[inline]
     pub fn send<'a>(
         &'a self,
         envelope: Envelope,
         data: SourceGrid<'a>,
-        in_pieces: bool,
+        method: Method,
     ) -> Result<Sending<'a>> {
         if self.gave_up_sending.load(Relaxed) {
             bail!(
@@ -83,17 +91,22 @@ impl Pipe {
                 self.peer
             );
         }
-        let large = envelope.bytes >= SMALLEST_DIRECT.min(self.outward.capacity / 2);
-        let form = if self.is_whole(&envelope) {
-            Form::Whole
-        } else if large && !in_pieces && self.pid.is_some() && Region::of(data).suits_direct_copy()
-        {
-            Form::Offer
-        } else {
-            Form::Stream
+        let can_offer = envelope.bytes > SMALLEST_DIRECT
+            && self.pid.is_some()
+            && Region::of(data).suits_direct_copy();
+        let form = match method {
+            _ if self.is_whole(&envelope) => Form::Whole,
+            Method::Direct if can_offer => Form::Offer,
+            Method::Quickest
+                if can_offer && self.outward.control().advice.says_direct(envelope.bytes) =>
+            {
+                Form::Offer
+            }
+            _ => Form::Stream,
         };
+        let is_advised = can_offer && method == Method::Quickest;
         self.posted.advance();
-        Ok(Sending { pipe: self, envelope, data, phase: Phase::Head(form) })
+        Ok(Sending { pipe: self, envelope, data, phase: Phase::Head(form), is_advised })
     }
 }
 
@@ -133,9 +146,10 @@ impl<'a> Sending<'a> {
                 progress => return progress,
             },
             &mut Phase::Streaming { sent } => {
-                let (data, len) = (self.data, pipe.piece().min(self.data.len() - sent));
+                let (data, len) =
+                    (self.data, pipe.piece(self.data.len()).min(self.data.len() - sent));
                 if len > 0
-                    && !pipe.try_write(Form::Piece, 0, 0, len, |body| data.read_at(sent, body))
+                    && !pipe.try_write(Form::Piece.tag(0), 0, len, |body| data.read_at(sent, body))
                 {
                     return Progress::Idle;
                 }
@@ -155,7 +169,12 @@ impl<'a> Sending<'a> {
         let (address, run, stride) = (own.address, own.layout.run, own.layout.stride);
         let description = [Description { bytes, dims, address, run, stride }];
         let body = Source::of(&description);
-        self.pipe.try_write(form, number, label, body.len(), |room| room.copy_from(body))
+        self.pipe.try_write(
+            form.tag(number) | if self.is_advised { ADVISED } else { 0 },
+            label,
+            body.len(),
+            |room| room.copy_from(body),
+        )
     }
 
     fn share_of(&self, offer: u64) -> Option<Share> {
