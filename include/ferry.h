@@ -593,7 +593,7 @@ enum ferry_status ferry_send_list(const struct ferry_comm *comm,
                                   int to);
 
 // Receives a list into the memory that `sink` gives. Not collective. A list that is refused stays
-// the next message.
+// the next message. No other thread may receive from `from` meanwhile.
 enum ferry_status ferry_receive_list(const struct ferry_comm *comm,
                                      const struct ferry_parts_sink *sink,
                                      struct ferry_type type,
