@@ -4,7 +4,9 @@
 
 has() { command -v "$1" >/dev/null; }
 
-has_header() { echo "#include <$1>" | "${CXX:-c++}" -x c++ -M -MG - 2>/dev/null | grep -q "/$1"; }
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -x c++ -E - &>/dev/null
+}
 
 has_libclang() {
   [ -n "${LIBCLANG_PATH:-}" ] || compgen -G '/usr/lib/llvm-*/lib/libclang.so' >/dev/null ||
