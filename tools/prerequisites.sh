@@ -38,6 +38,13 @@ missing_packages() {
       has python3-config || echo python3-dev
       python3 -m pip --version >/dev/null 2>&1 || echo python3-pip
       ;;
+    namespaces)
+      has ip || echo iproute2
+      has pgrep || echo procps
+      ;;
+    valgrind)
+      has valgrind || echo valgrind
+      ;;
     linters)
       has clang-format || echo clang-format
       has clang-tidy || echo clang-tidy

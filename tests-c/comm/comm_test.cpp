@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "model/checks.hpp"
+#include "model/closing.hpp"
 #include "model/usage.hpp"
 
 namespace model {
@@ -132,12 +133,10 @@ TEST(Comm, RanksMayFreeCommunicatorsInDifferentOrders) {
   comms.push_back(Comm::fresh());
   comms.push_back(Comm::fresh());
   const int first = comms[0].rank() % 2;
-  const int mappings = lane_mappings();
-  const bool has_lane = comms[0].lane().neighbours > 0;
   comms.erase(comms.begin() + first);
   MPI_Barrier(MPI_COMM_WORLD);
   comms.clear();
-  EXPECT_EQ(lane_mappings() < mappings, has_lane);
+  EXPECT_TRUE(freed_lanes_are_unmapped());
 }
 
 TEST(Comm, APendingWildcardReceiveGetsNoneOfFerrysMessages) {
@@ -210,11 +209,10 @@ TEST(Churn, AHundredThousandMadeAndFreedLeakNothing) {
   churn(1000);
   const std::int64_t heap = heap_bytes();
   const int files = open_files();
-  const int mappings = lane_mappings();
   churn(100000);
   EXPECT_LT(heap_bytes() - heap, 100000) << "a byte a communicator";
   EXPECT_EQ(open_files(), files);
-  EXPECT_EQ(lane_mappings(), mappings);
+  EXPECT_TRUE(freed_lanes_are_unmapped());
 }
 
 TEST(Threads, UseDifferentCommunicatorsAtOnce) {

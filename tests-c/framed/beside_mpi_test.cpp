@@ -47,6 +47,17 @@ TEST(BesideMpi, MessagesOnOtherTagsAreLeftAlone) {
   EXPECT_EQ(received, sent);
 }
 
+TEST(BesideMpi, AStrayMessageOnALentTagIsAnErrorAndNoData) {
+  const Comm comm = Comm::with_lent_tags();
+  const std::array<double, 3> stray{1, 2, 3};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(stray.data(), 3, MPI_DOUBLE, comm.next(), 40, ferry_comm_mpi(comm), &request);
+  double value = 0;
+  EXPECT_TRUE(fails(receive_value(comm, value, comm.previous()), FERRY_ERR_MISMATCH, {"tag 40"}));
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  pass_on(comm, bytes_message(8));
+}
+
 TEST(BesideMpi, ASmallSendReturnsBeforeItsReceiveStarts) {
   for (const Comm& comm : {Comm::with_lent_tags(), Comm::fresh()}) {
     for (const std::int64_t bytes : {0, 8, 1000, 3900, 4000}) {

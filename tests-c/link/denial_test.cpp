@@ -10,6 +10,7 @@
 
 #include "faults.hpp"
 #include "model/checks.hpp"
+#include "model/closing.hpp"
 #include "model/usage.hpp"
 #include "support/world.hpp"
 
@@ -76,12 +77,11 @@ TEST_F(Denial, OfSharedMemory) {
 }
 
 TEST_F(Denial, OfSpaceOnOneRank) {
-  const int mappings = lane_mappings();
   const faults::Injected injected(only_on(1, Fault::kNoSpace));
   const Comm comm = Comm::fresh();
   expect_no_lane(comm);
   expect_a_hit();
-  EXPECT_EQ(lane_mappings(), mappings);
+  EXPECT_TRUE(freed_lanes_are_unmapped());
 }
 
 /// Growing a file past its limit raises SIGXFSZ, which would end the job.

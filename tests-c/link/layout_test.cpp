@@ -15,6 +15,7 @@ TEST(TwoHosts, ACommunicatorWithinOneHostGetsTheWholeLane) {
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   const Comm comm = Comm::wrap(host, FERRY_PRIVATE | FERRY_OWNED);
+  require(ferry_comm_set_up(comm));
   EXPECT_EQ(comm.size(), 2);
   EXPECT_TRUE(comm.lane().collectives);
   exercise(comm);

@@ -2,7 +2,9 @@
 #include <cstdio>
 
 #include "model/checks.hpp"
+#include "model/closing.hpp"
 #include "program.hpp"
+#include "support/world.hpp"
 
 namespace model {
 namespace {
@@ -13,9 +15,19 @@ bool on_any_rank(bool mine) {
   return any != 0;
 }
 
+/// What Ferry prints about a communicator at its end.
+std::string printed_on_freeing(Comm comm) {
+  testing::internal::CaptureStderr();
+  comm = Comm(nullptr);
+  const bool ended = freed_lanes_are_unmapped();
+  std::string printed = testing::internal::GetCapturedStderr();
+  EXPECT_TRUE(ended);
+  return printed;
+}
+
 /// Returns whether Ferry reported an error.
 bool check_program(int seed, bool broken) {
-  const Comm comm = Comm::fresh();
+  Comm comm = Comm::fresh();
   // Ferry cannot see into MPI's collectives, so a program that breaks one may do anything.
   const Collectives collectives = comm.lane().collectives ? Collectives::kOnLane
                                   : broken                ? Collectives::kNone
@@ -25,7 +37,8 @@ bool check_program(int seed, bool broken) {
   const std::string mutation = broken ? mutate(random, program) : "unchanged";
   SCOPED_TRACE("TEST_SEED=" + std::to_string(seed) + ", " + mutation);
 
-  const Run result = run(comm, program, collectives);
+  Run result = run(comm, program, collectives);
+  result.report += printed_on_freeing(std::move(comm));
   const bool reported = on_any_rank(!result.report.empty());
   EXPECT_EQ(result.wrong_result, "");
   if (!broken || is_consistent(program)) {
@@ -34,7 +47,7 @@ bool check_program(int seed, bool broken) {
     EXPECT_TRUE(reported);
   }
   if (on_any_rank(testing::Test::HasFailure())) {
-    ADD_FAILURE() << (comm.rank() == 0 ? describe(program) : "see rank 0");
+    ADD_FAILURE() << (support::world_rank() == 0 ? describe(program) : "see rank 0");
   }
   return reported;
 }
@@ -47,7 +60,7 @@ int check_programs(bool broken) {
   for (int seed = first; seed < first + count && !testing::Test::HasFailure(); ++seed) {
     reported += static_cast<int>(check_program(seed, broken));
   }
-  if (Comm::world().rank() == 0) {
+  if (support::world_rank() == 0 && !testing::Test::HasFailure()) {
     std::printf("%d programs, %d reported\n", count, reported);
   }
   return reported;

@@ -33,5 +33,11 @@ ferry_add_stuck_job(barrier_without_sleeper RANKS 2 LANE on off ENVIRONMENT FERR
                     FAILS_WITH FERRY_TIMEOUT "rank 0" barrier)
 ferry_add_stuck_job(send_to_sleeper RANKS 2 LANE on off ENVIRONMENT FERRY_TIMEOUT=0.5
                     FAILS_WITH FERRY_TIMEOUT "rank 0" "rank 1")
-ferry_add_stuck_job(unreceived RANKS 2 LANE on off FAILS_WITH "ferry:" "rank 1" "rank 0" matrix "3 x 4")
+ferry_add_stuck_job(plain_receive_from_sleeper RANKS 2 ENVIRONMENT FERRY_TIMEOUT=0.5
+                    FAILS_WITH FERRY_TIMEOUT "rank 0")
+ferry_add_stuck_job(barrier_meets_receive RANKS 2 ${impatient}
+                    FAILS_WITH "rank 0 waits in a barrier" "rank 1 waits to receive")
+ferry_add_stuck_job(two_counts RANKS 2 FAILS_WITH "status 4" "of 3 x" "of 4 x")
+ferry_add_stuck_job(unreceived RANKS 2 LANE on off
+                    FAILS_WITH "ferry:" "rank 1" "rank 0" matrix "3 x 4")
 ferry_add_stuck_job(two_roots RANKS 2 FAILS_WITH "ferry:" broadcast)

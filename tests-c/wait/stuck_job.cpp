@@ -54,6 +54,11 @@ const std::map<std::string, Mistake> kMistakes{
      [](const Comm& comm) { return comm.rank() == 0 ? ferry_barrier(comm) : sleep(); }},
     {"send_to_sleeper",
      [](const Comm& comm) { return comm.rank() == 0 ? send_large(comm) : sleep(); }},
+    {"plain_receive_from_sleeper",
+     [](const Comm& comm) {
+       return comm.rank() == 0 ? ferry_plain_receive(comm, nullptr, 0, kByte, 1, 7, nullptr)
+                               : sleep();
+     }},
     {"unreceived",
      [](const Comm& comm) { return comm.rank() == 1 ? send_matrix(comm, 0) : FERRY_OK; }},
     {"two_roots",
