@@ -19,7 +19,15 @@ impl Kind {
     #[inline]
     pub fn from_number(number: u32) -> Option<Self> {
         use Kind::*;
-        [Opaque, Signed, Unsigned, Float, Complex, Bool].get(number as usize).copied()
+        Some(match number {
+            0 => Opaque,
+            1 => Signed,
+            2 => Unsigned,
+            3 => Float,
+            4 => Complex,
+            5 => Bool,
+            _ => return None,
+        })
     }
 
     #[inline]

@@ -207,7 +207,7 @@ impl Comm {
         if self.state.outcome.get().is_none() {
             let outcome =
                 in_mpi(|| "Ferry's collective set-up".into(), || set_up::run(&self.state))?;
-            self.state.outcome.get_or_init(|| outcome);
+            self.state.finish_set_up(outcome);
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::link::{Counter, Lane, Mailbox, Questions, Route, wire};
 use crate::memory::Scratch;
 use crate::mpi::{Communicator, Exclusive};
-use crate::record;
+use crate::{record, settings};
 
 /// The tag of frames on a private duplicate.
 const FRAME_TAG: i32 = 0;
@@ -53,6 +53,8 @@ pub struct State {
     pub(super) private: OnceLock<Arc<State>>,
     post: OnceLock<Post>,
     closed: AtomicBool,
+    unwatched: AtomicBool,
+    passes_through: AtomicBool,
     world_ranks: OnceLock<Vec<i32>>,
 }
 
@@ -73,6 +75,8 @@ impl State {
             private: OnceLock::new(),
             post: OnceLock::new(),
             closed: AtomicBool::new(false),
+            unwatched: AtomicBool::new(settings::get().timeout.is_none()),
+            passes_through: AtomicBool::new(false),
             world_ranks: OnceLock::new(),
         };
         if is_private {
@@ -103,8 +107,30 @@ impl State {
         self.closed.load(Relaxed)
     }
 
+    /// Whether it is open, and no timeout is set.
+    #[inline(always)]
+    pub fn is_unwatched(&self) -> bool {
+        self.unwatched.load(Relaxed)
+    }
+
+    /// Whether it is also set up, and leaves a small collective to one plain MPI call.
+    #[inline(always)]
+    pub fn passes_through(&self) -> bool {
+        self.passes_through.load(Relaxed)
+    }
+
+    pub(super) fn finish_set_up(&self, outcome: Outcome) {
+        self.outcome.get_or_init(|| outcome);
+        let by_mpi =
+            self.collective_lane().is_none() && self.size > 1 && self.remote_size.is_none();
+        let is_uncut = settings::get().int_limit == i32::MAX as usize;
+        self.passes_through.store(by_mpi && is_uncut && self.is_unwatched(), Relaxed);
+    }
+
     /// False if it was closed already.
     pub(super) fn close(&self) -> bool {
+        self.unwatched.store(false, Relaxed);
+        self.passes_through.store(false, Relaxed);
         !self.closed.swap(true, Relaxed)
     }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
+use super::shortcut::{self, apart};
 use super::staging::{Blocks, Staging, staged};
 use super::types::{ferry_part, ferry_parts_sink, ferry_type};
 use super::{call, cast, ferry_comm, ferry_status};
@@ -139,8 +140,12 @@ pub unsafe extern "C-unwind" fn ferry_gather(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Gather, comm, |comm| {
-            equal(comm, Pattern::Gather(comm.root(root)?), input, output, count, r#type)
+        shortcut::rooted(comm, true, input, output, count, &r#type, root).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::Gather, comm, |comm| {
+                    equal(comm, Pattern::Gather(comm.root(root)?), input, output, count, r#type)
+                })
+            })
         })
     }
 }
@@ -157,8 +162,12 @@ pub unsafe extern "C-unwind" fn ferry_scatter(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Scatter, comm, |comm| {
-            equal(comm, Pattern::Scatter(comm.root(root)?), input, output, count, r#type)
+        shortcut::rooted(comm, false, output, input, count, &r#type, root).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::Scatter, comm, |comm| {
+                    equal(comm, Pattern::Scatter(comm.root(root)?), input, output, count, r#type)
+                })
+            })
         })
     }
 }
@@ -174,8 +183,12 @@ pub unsafe extern "C-unwind" fn ferry_all_gather(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::AllGather, comm, |comm| {
-            equal(comm, Pattern::AllGather, input, output, count, r#type)
+        shortcut::to_all(comm, true, input, output, count, &r#type).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::AllGather, comm, |comm| {
+                    equal(comm, Pattern::AllGather, input, output, count, r#type)
+                })
+            })
         })
     }
 }
@@ -192,8 +205,12 @@ pub unsafe extern "C-unwind" fn ferry_all_to_all(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::AllToAll, comm, |comm| {
-            equal(comm, Pattern::AllToAll, input, output, count, r#type)
+        shortcut::to_all(comm, false, input, output, count, &r#type).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::AllToAll, comm, |comm| {
+                    equal(comm, Pattern::AllToAll, input, output, count, r#type)
+                })
+            })
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
+use super::shortcut::{self, apart};
 use super::staging::{Room, staged};
 use super::types::{ferry_op, ferry_part, ferry_parts_sink, ferry_sink, ferry_type, ferry_view};
 use super::{call, cast, ferry_comm, ferry_status};
@@ -29,20 +30,24 @@ pub unsafe extern "C-unwind" fn ferry_broadcast(
 ) -> ferry_status {
     // SAFETY: the caller's contract; the root's buffer is not written, though it is a `Target`.
     unsafe {
-        call(Operation::Broadcast, comm, |comm| {
-            staged(|staging| {
-                let (root, typing, count) =
-                    (comm.root(root)?, r#type.typing()?, cast::count(count, "the count")?);
-                let buffer = if root.is_here {
-                    let given: Source = staging.buffer(data, count, &typing, "the data")?;
-                    Target::from_raw(given.as_ptr(), given.len())
-                } else if root.has_block {
-                    staging.buffer(data, count, &typing, "the data")?
-                } else {
-                    // MPI does not touch the buffers of the root's group, but wants as many calls.
-                    Target::from_raw(data.cast(), typing.element.bytes(count)?)
-                };
-                collective::broadcast(comm, buffer, typing.element, root)
+        shortcut::broadcast(comm, data, count, &r#type, root).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::Broadcast, comm, |comm| {
+                    staged(|staging| {
+                        let (root, typing, count) =
+                            (comm.root(root)?, r#type.typing()?, cast::count(count, "the count")?);
+                        let buffer = if root.is_here {
+                            let given: Source = staging.buffer(data, count, &typing, "the data")?;
+                            Target::from_raw(given.as_ptr(), given.len())
+                        } else if root.has_block {
+                            staging.buffer(data, count, &typing, "the data")?
+                        } else {
+                            // MPI does not touch the buffers of the root's group, but wants as many calls.
+                            Target::from_raw(data.cast(), typing.element.bytes(count)?)
+                        };
+                        collective::broadcast(comm, buffer, typing.element, root)
+                    })
+                })
             })
         })
     }
@@ -172,9 +177,15 @@ pub unsafe extern "C-unwind" fn ferry_reduce(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Reduce, comm, |comm| {
-            fold(comm, Fold::ToRoot(root), input, output, count, r#type, &op)
-        })
+        shortcut::fold(comm, Fold::ToRoot(root), input, output, count, &r#type, &op).unwrap_or_else(
+            || {
+                apart(move || {
+                    call(Operation::Reduce, comm, |comm| {
+                        fold(comm, Fold::ToRoot(root), input, output, count, r#type, &op)
+                    })
+                })
+            },
+        )
     }
 }
 
@@ -190,8 +201,12 @@ pub unsafe extern "C-unwind" fn ferry_all_reduce(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::AllReduce, comm, |comm| {
-            fold(comm, Fold::ToAll, input, output, count, r#type, &op)
+        shortcut::fold(comm, Fold::ToAll, input, output, count, &r#type, &op).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::AllReduce, comm, |comm| {
+                    fold(comm, Fold::ToAll, input, output, count, r#type, &op)
+                })
+            })
         })
     }
 }
@@ -208,9 +223,15 @@ pub unsafe extern "C-unwind" fn ferry_scan(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Scan, comm, |comm| {
-            fold(comm, Fold::Inclusive, input, output, count, r#type, &op)
-        })
+        shortcut::fold(comm, Fold::Inclusive, input, output, count, &r#type, &op).unwrap_or_else(
+            || {
+                apart(move || {
+                    call(Operation::Scan, comm, |comm| {
+                        fold(comm, Fold::Inclusive, input, output, count, r#type, &op)
+                    })
+                })
+            },
+        )
     }
 }
 

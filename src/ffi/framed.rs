@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use smallvec::SmallVec;
 
+use super::shortcut::{self, apart};
 use super::staging::{Room, Staging, staged};
 use super::types::{ferry_part, ferry_parts_sink, ferry_sink, ferry_type, ferry_view};
 use super::{call, cast, ferry_comm, ferry_status};
@@ -27,9 +28,13 @@ pub unsafe extern "C-unwind" fn ferry_send(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Send, comm, |comm| match cast::reference(message, "the message")? {
-            view if view.is_simple() => send(comm, view, to),
-            view => apart(|| send(comm, view, to)),
+        shortcut::send(comm, message, to).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::Send, comm, |comm| match cast::reference(message, "the message")? {
+                    view if view.is_simple() => send(comm, view, to),
+                    view => apart(|| send(comm, view, to)),
+                })
+            })
         })
     }
 }
@@ -40,12 +45,6 @@ unsafe fn send(comm: &Comm, view: &ferry_view, to: c_int) -> Result<()> {
     // SAFETY: the entry point's contract.
     let message = unsafe { staging.message(view, comm.options().zero_is_empty) }?;
     framed::send(comm, comm.peer(to)?, &message)
-}
-
-/// Keeps the general case out of line, so that the compiler makes a lean copy for the simple one.
-#[inline(never)]
-fn apart(body: impl FnOnce() -> Result<()>) -> Result<()> {
-    body()
 }
 
 /// Waits for the next message from `from`, and describes it in the caller's `*next` without
@@ -80,9 +79,16 @@ pub unsafe extern "C-unwind" fn ferry_receive(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::Receive, comm, |comm| match cast::mutable(room, "the view")? {
-            view if view.is_simple() => receive(comm, view, sink, from),
-            view => apart(|| receive(comm, view, sink, from)),
+        if sink.is_null()
+            && let Some(status) = shortcut::receive(comm, room, from)
+        {
+            return status;
+        }
+        apart(move || {
+            call(Operation::Receive, comm, |comm| match cast::mutable(room, "the view")? {
+                view if view.is_simple() => receive(comm, view, sink, from),
+                view => apart(|| receive(comm, view, sink, from)),
+            })
         })
     }
 }

@@ -15,6 +15,7 @@ mod lent;
 mod plain;
 mod record;
 mod redistribute;
+mod shortcut;
 mod sparse;
 pub mod staging;
 mod status;

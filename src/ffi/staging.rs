@@ -256,7 +256,9 @@ impl<'a> Room<'a> {
         (self.view.rows, self.view.cols) = (frame.rows as i64, frame.cols as i64);
         // SAFETY: `new` was promised that the sink and the memory are valid.
         unsafe {
-            self.sink.map_or(Ok(()), |sink| sink.ask(source, self.view))?;
+            if let Some(sink) = self.sink {
+                sink.ask(source, self.view)?;
+            }
             staging.grid(self.view, frame, &self.typing)
         }
     }

@@ -4,6 +4,7 @@ mod expected;
 pub mod list;
 mod receive;
 mod send;
+pub mod word;
 
 pub use expected::Expected;
 pub use receive::{collect, peek, receive};

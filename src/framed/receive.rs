@@ -134,7 +134,10 @@ pub fn receive<'r>(
     let route = comm.state().route(from)?;
     let mut inbox = route.mailbox.inbox.lock(comm.threads())?;
     if inbox.expects_usual(&route)
-        && wait::briefly(|| inbox.poll_usual(&route))?
+        && wait::briefly(
+            #[inline(always)]
+            || inbox.poll_usual(&route),
+        )?
         && let Some(whole) = inbox.peek_whole(&route)
         && let Some(frame) = Frame::of(&whole.envelope)
     {

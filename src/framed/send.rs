@@ -20,7 +20,8 @@ impl<'a> Message<'a> {
     pub fn new(mut frame: Frame, data: SourceGrid<'a>, zero_is_empty: bool) -> Self {
         debug_assert_eq!(frame.bytes(), data.len());
         if zero_is_empty && frame.shape == Shape::Scalar && frame.element.kind.is_integer() {
-            frame.is_zero = (0..data.len()).all(|at| data.span().block(at, 1).read::<u8>() == 0);
+            frame.is_zero =
+                (0..data.len()).all(|at| data.span().slice(at..at + 1).read::<u8>() == 0);
         }
         Self { frame, data }
     }

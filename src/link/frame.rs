@@ -46,6 +46,8 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// In a label: `is_zero`.
+    pub const ZERO_BIT: u64 = 1 << 5;
     #[inline]
     pub fn new(shape: Shape, element: Element, rows: usize, cols: usize) -> Self {
         Self { shape, element, rows, cols, is_zero: false }
@@ -68,8 +70,9 @@ impl Frame {
 
     #[inline(always)]
     pub fn envelope(&self, number: u32) -> Envelope {
-        let flags =
-            self.shape as u64 | (self.element.kind as u64) << 2 | u64::from(self.is_zero) << 5;
+        let flags = self.shape as u64
+            | (self.element.kind as u64) << 2
+            | (u64::from(self.is_zero) * Self::ZERO_BIT);
         let dims =
             if self.shape == Shape::Matrix { [self.rows as u64, self.cols as u64] } else { [0; 2] };
         Envelope {
@@ -97,7 +100,13 @@ impl Frame {
         };
         let consistent =
             rows.checked_mul(cols)?.checked_mul(cell)? == bytes && bytes <= isize::MAX as usize;
-        consistent.then_some(Self { shape, element, rows, cols, is_zero: label >> 5 & 1 == 1 })
+        consistent.then_some(Self {
+            shape,
+            element,
+            rows,
+            cols,
+            is_zero: label & Self::ZERO_BIT != 0,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::wire::{self, Requests};
 use super::{Destination, Frame, Progress, Receiving, Route, Whole, pipe};
 use crate::error::Result;
-use crate::memory::{Scratch, Source, Target, TargetGrid};
+use crate::memory::{Scratch, Source, Target};
 use crate::mpi::{Guard, Mailslot};
 
 /// A pair on the lane asks MPI only at every so many polls, unless its last frame came that way.
@@ -59,8 +59,7 @@ pub struct Inbox {
 /// A frame whose payload is coming in.
 pub enum Delivery<'a> {
     Lane(Receiving<'a>),
-    /// A small matrix is unpacked from a buffer of its own.
-    Mpi(Requests<'a>, Option<(Scratch, TargetGrid<'a>)>),
+    Mpi(Requests<'a>),
 }
 
 impl Delivery<'_> {
@@ -68,13 +67,7 @@ impl Delivery<'_> {
     pub fn poll(&mut self) -> Result<Progress> {
         match self {
             Self::Lane(receiving) => receiving.poll(true),
-            Self::Mpi(requests, packed) => {
-                let progress = requests.poll()?;
-                if let Some((packed, room)) = packed.take_if(|_| progress == Progress::Done) {
-                    room.write_at(0, packed.source());
-                }
-                Ok(progress)
-            }
+            Self::Mpi(requests) => requests.poll(),
         }
     }
 
@@ -82,13 +75,6 @@ impl Delivery<'_> {
     pub fn is_on_lane(&self) -> bool {
         matches!(self, Self::Lane(_))
     }
-}
-
-/// # Safety
-/// The result is not used after `scratch` has been dropped.
-unsafe fn outliving<'a>(scratch: &Scratch) -> Target<'a> {
-    // SAFETY: moving a `Scratch` does not move its bytes.
-    unsafe { Target::from_raw(scratch.target().as_ptr(), scratch.target().len()) }
 }
 
 impl Inbox {
@@ -125,9 +111,21 @@ impl Inbox {
     pub fn release_whole(&mut self, route: &Route, bytes: usize) {
         match route.pipe {
             Some(pipe) => pipe.release_whole(bytes),
-            None => self.slot.iter_mut().for_each(Mailslot::clear),
+            None => self.slot.as_mut().expect("it was polled").clear(),
         }
         route.mailbox.taken.advance();
+    }
+
+    /// Takes what has come by MPI if it is a word with this label, be it zero or not.
+    #[inline(always)]
+    pub fn take_word(&mut self, route: &Route, label: u64, room: Target) -> bool {
+        let word = self.slot.as_ref().and_then(|slot| wire::decode_word(slot.contents()?));
+        let Some((_, value)) = word.filter(|(sent, _)| sent & !Frame::ZERO_BIT == label) else {
+            return false;
+        };
+        room.copy_from(value);
+        self.release_whole(route, room.len());
+        true
     }
 
     /// The frame that a receive gets next.
@@ -170,7 +168,9 @@ impl Inbox {
                 Some(_later) => {}
             }
         }
-        let next = self.poll_mpi(route, expects_mpi)?.filter(|head| head.number == number);
+        let next = self
+            .poll_mpi(route, expects_mpi)?
+            .filter(|head| head.number.is_none_or(|own| own == number));
         if next.is_some() {
             self.polls_until_probe = 0;
         }
@@ -233,18 +233,13 @@ impl Inbox {
             let message = self.slot.as_ref().and_then(Mailslot::contents).expect("it was polled");
             to.write_at(0, Source::of(&message[at..at + bytes]));
         } else if let Destination::Memory(room) = to {
-            let packs = room.layout().has_gaps() && bytes <= wire::LONGEST_PACKED;
-            let packed = if packs { Some((Scratch::new(bytes)?, room)) } else { None };
-            // SAFETY: a delivery drops its requests before its buffer.
-            let room =
-                packed.as_ref().map_or(room, |(packed, _)| unsafe { outliving(packed) }.into());
             let mut requests = Requests::default();
             requests.receive_payload(&head.frame, room, route.address)?;
-            delivery = Some(Delivery::Mpi(requests, packed));
+            delivery = Some(Delivery::Mpi(requests));
         } else {
             unreachable!("a consumer's messages are joined to their heads");
         }
-        self.slot.iter_mut().for_each(Mailslot::clear);
+        self.slot.as_mut().expect("it was polled").clear();
         Ok(delivery)
     }
 
@@ -279,7 +274,7 @@ impl<'a> Intake<'a> {
     pub fn begin(mut inbox: Guard<'a, Inbox>, route: &Route<'a>, next: &Arrival) -> Result<Self> {
         let held = Held::room_for(next.frame)?;
         // SAFETY: an intake drops its delivery first, and `poll` moves the frame on only after.
-        let room = unsafe { outliving(&held.bytes) };
+        let room = unsafe { Target::from_raw(held.bytes.target().as_ptr(), next.frame.bytes()) };
         let delivery = inbox.receive(route, next, Destination::Memory(room.into()))?;
         Ok(Self { delivery, held: Some(held), inbox })
     }

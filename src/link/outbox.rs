@@ -40,8 +40,8 @@ pub struct Route<'a> {
 
 #[derive(Default)]
 pub struct Outbox {
-    /// The head and a packed matrix, while MPI sends them.
-    staging: Scratch,
+    /// Holds a head while MPI sends it.
+    head: Scratch,
     /// Where the reader stood when a full ring last outlasted the grace.
     stalled_at: Option<u64>,
 }
@@ -53,7 +53,7 @@ enum Way<'a> {
 
 /// A frame on its way.
 pub struct Dispatch<'a> {
-    // Declared first, so that MPI is done with the staging buffer before the lock goes.
+    // Declared first, so that MPI is done with the head before the lock goes.
     way: Way<'a>,
     pub peer: usize,
     pub number: u32,
@@ -117,12 +117,9 @@ impl<'a> Route<'a> {
             None if self.is_loopback => return self.mailbox.loop_back(frame, data).map(|()| false),
             _ => {}
         }
-        let packs = data.layout().has_gaps() && data.len() <= wire::LONGEST_PACKED;
-        let staging =
-            outbox.staging.at_least(wire::LONGEST_HEAD + if packs { data.len() } else { 0 })?;
+        let (head, to) = (outbox.head.at_least(wire::LONGEST_HEAD)?, self.address);
         // SAFETY: a dispatch holds the lock on this buffer for longer than its requests.
-        let mut staging: Target<'a> = unsafe { Target::from_raw(staging.as_ptr(), staging.len()) };
-        let (head, to) = (staging.split_off(wire::LONGEST_HEAD), self.address);
+        let head: Target<'a> = unsafe { Target::from_raw(head.as_ptr(), head.len()) };
         let (len, joined) = wire::encode(&envelope, data, head);
         let mut head = to.comm.start_send(head.slice(0..len).as_source(), to.peer, to.tag)?;
         if joined && head.test()? {
@@ -131,14 +128,7 @@ impl<'a> Route<'a> {
         }
         let mut requests = Requests::of(head);
         if !joined {
-            if packs {
-                data.read_at(0, staging);
-            }
-            requests.send_payload(
-                frame,
-                if packs { staging.as_source().into() } else { data },
-                to,
-            )?;
+            requests.send_payload(frame, data, to)?;
         }
         self.add_pending(pending, Way::Mpi(requests), frame, outbox);
         Ok(false)

@@ -10,22 +10,22 @@ use crate::mpi::{Communicator, Request};
 use crate::settings;
 
 pub const LONGEST_HEAD: usize = 4000;
-/// Below this size, packing a matrix is quicker than making a datatype for it.
-pub const LONGEST_PACKED: usize = 32 << 10;
 
 /// The low bits of a head's flags are its length, which is quicker to read than MPI's count.
 const LENGTH: u16 = (1 << 12) - 1;
 const JOINED: u16 = 1 << 12;
 const HAS_SIZES: u16 = 1 << 13;
 /// In each head, so that a stray message on a lent tag is not taken for a frame.
-const MARK: u16 = 0xfe77;
+const MARK: u16 = u16::from_ne_bytes([0x77, 0xfe]);
+/// A word starts with this plus its size, and then the low byte of its label.
+const WORD: u8 = 0xb0;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Start {
-    number: u32,
-    flags: u16,
     mark: u16,
+    flags: u16,
+    number: u32,
     label: u64,
 }
 
@@ -66,9 +66,28 @@ pub fn encode(envelope: &Envelope, data: SourceGrid, mut buffer: Target) -> (usi
     (longest - buffer.len(), joined)
 }
 
+/// A scalar of up to 8 bytes in a message of 10, which is as quick in MPI as the bare scalar. It
+/// has no number, so it is only for a sender whose frames all go by MPI.
+#[inline(always)]
+pub fn encode_word(frame: &Frame, value: Source) -> [u8; 10] {
+    let mut word = [0; 10];
+    (word[0], word[1]) = (WORD + value.len() as u8, frame.envelope(0).label as u8);
+    Target::of(&mut word[2..2 + value.len()]).copy_from(value);
+    word
+}
+
+/// The label and the value, if `message` starts with a word.
+#[inline(always)]
+pub fn decode_word(message: &[u8]) -> Option<(u64, Source<'_>)> {
+    let [first, label, value @ ..] = message.first_chunk::<10>()?;
+    let value = value.get(..usize::from(first.wrapping_sub(WORD)))?;
+    Some((u64::from(*label) | (value.len() as u64) << 8, Source::of(value)))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    pub number: u32,
+    /// `None` for a word, which is always the next frame.
+    pub number: Option<u32>,
     pub frame: Frame,
     /// Where the payload starts in the head, if it is there.
     pub joined_at: Option<usize>,
@@ -95,6 +114,10 @@ pub fn decode_whole(message: &[u8]) -> Option<Whole<'_>> {
 
 /// `None` if `message` does not start with the head of a frame.
 pub fn decode(message: &[u8]) -> Option<Head> {
+    if let Some((label, value)) = decode_word(message) {
+        let frame = Frame::of(&Envelope { number: 0, label, bytes: value.len(), dims: [0; 2] })?;
+        return Some(Head { number: None, frame, joined_at: Some(2) });
+    }
     let (Start { number, flags, label, .. }, mut rest) = open(message)?;
     let mut sizes: Sizes = [rest.len() as u64, 0, 0];
     if flags & HAS_SIZES != 0 {
@@ -109,7 +132,7 @@ pub fn decode(message: &[u8]) -> Option<Head> {
     })?;
     let joined_at = (flags & JOINED != 0).then_some(usize::from(flags & LENGTH) - rest.len());
     let whole = rest.len() == if joined_at.is_some() { sizes[0] as usize } else { 0 };
-    whole.then_some(Head { number, frame, joined_at })
+    whole.then_some(Head { number: Some(number), frame, joined_at })
 }
 
 /// The MPI side of a pair's channel.

@@ -124,6 +124,7 @@ impl<'a> Target<'a> {
         unsafe {
             match len {
                 0 => {}
+                4..8 => copy_ends::<4>(from, to, len),
                 8..=16 => copy_ends::<8>(from, to, len),
                 _ if from == to => {}
                 _ => ptr::copy(from, to, len),

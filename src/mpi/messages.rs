@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::memory::{Bytes, Source, SourceGrid, TargetGrid};
 
 mpi_functions! {
+    fn MPI_Send(data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int, comm: MPI_Comm);
     fn MPI_Isend(
         data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int,
         comm: MPI_Comm, request: *mut MPI_Request,
@@ -107,6 +108,13 @@ impl Drop for Request<'_> {
 }
 
 impl Communicator {
+    /// For a message so small that MPI never waits for its receiver.
+    #[inline(always)]
+    pub fn send(self, data: Source, to: usize, tag: i32) -> Result<()> {
+        let len = c_int::try_from(data.len()).expect("it is small");
+        // SAFETY: MPI is done with the data when it returns.
+        check(unsafe { MPI_Send(address(data), len, sys::byte(), to as c_int, tag, self.raw()) })
+    }
     #[inline(always)]
     pub fn start_send<'a>(
         self,

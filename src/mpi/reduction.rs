@@ -1,5 +1,6 @@
 //! The datatype and operation with which MPI reduces: its own, the caller's, or Ferry's.
 
+use std::array::from_fn;
 use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
 use std::sync::{Mutex, OnceLock};
@@ -64,24 +65,51 @@ unsafe extern "C" fn run_kernel<const OP: usize>(
     }
 }
 
-/// An operation that is made once and kept.
-struct Kept(OnceLock<MPI_Op>);
+/// Ferry's operations, and the datatype and operation for each built-in reduction.
+struct Table {
+    lent: MPI_Op,
+    /// By kind, log2 of the size, and operation.
+    builtin: [[[Option<(MPI_Datatype, MPI_Op)>; Op::ALL.len()]; 6]; 6],
+}
 
 // SAFETY: MPI's handles are valid on every thread.
-unsafe impl Sync for Kept {}
+unsafe impl Send for Table {}
+// SAFETY: as above.
+unsafe impl Sync for Table {}
 
-impl Kept {
+impl Table {
     #[inline(always)]
-    fn get(&self, function: UserFunction, commutes: bool) -> Result<MPI_Op> {
-        self.0.get().map_or_else(|| self.make(function, commutes), |op| Ok(*op))
+    fn get() -> Result<&'static Self> {
+        static TABLE: OnceLock<Result<Table>> = OnceLock::new();
+        TABLE.get_or_init(Self::new).as_ref().map_err(Clone::clone)
     }
 
-    #[cold]
-    fn make(&self, function: UserFunction, commutes: bool) -> Result<MPI_Op> {
-        let mut op = sys::op_null();
-        // SAFETY: the function has the signature that MPI expects.
-        check(unsafe { MPI_Op_create(function, commutes.into(), &mut op) })?;
-        Ok(*self.0.get_or_init(|| op))
+    /// Ferry's kernel stands in where MPIs are known to be wrong: unsigned extremes compare as
+    /// signed, floating ones depend on the order if there is a NaN, and Open MPI's vectorised sums
+    /// of short integers saturate.
+    fn new() -> Result<Self> {
+        let create = |function: UserFunction, commutes: bool| {
+            let mut op = sys::op_null();
+            // SAFETY: the function has the signature that MPI expects.
+            check(unsafe { MPI_Op_create(function, commutes.into(), &mut op) }).map(|()| op)
+        };
+        let min = create(run_kernel::<{ Op::Min as usize }>, true)?;
+        let max = create(run_kernel::<{ Op::Max as usize }>, true)?;
+        let sum = create(run_kernel::<{ Op::Sum as usize }>, true)?;
+        let entry = |kind: usize, size: usize, op: Op| {
+            let element = Element::new(Kind::from_number(kind as u32)?, size);
+            Kernel::find(element, op)?;
+            let op = match (element.kind, op) {
+                (Kind::Bool, _) => op.on_bools().mpi_op(),
+                (Kind::Unsigned | Kind::Float, Op::Min) => min,
+                (Kind::Unsigned | Kind::Float, Op::Max) => max,
+                (_, Op::Sum) if size <= 2 => sum,
+                _ => op.mpi_op(),
+            };
+            Some((element.mpi_datatype()?, op))
+        };
+        let builtin = from_fn(|kind| from_fn(|log| Op::ALL.map(|op| entry(kind, 1 << log, op))));
+        Ok(Self { lent: create(run_lent, false)?, builtin })
     }
 }
 
@@ -116,33 +144,24 @@ pub struct Operator<'a> {
 }
 
 impl<'a> Operator<'a> {
-    /// `None` if MPI has no such type. Ferry's kernel stands in where MPIs are known to be wrong:
-    /// unsigned extremes compare as signed, floating ones depend on the order if there is a NaN,
-    /// and Open MPI's vectorised sums of short integers saturate.
+    /// `None` if MPI has no such type, or the operation no meaning for it.
     #[inline(always)]
     pub fn builtin(element: Element, op: Op) -> Result<Option<Self>> {
-        static KEPT: [Kept; 3] = [const { Kept(OnceLock::new()) }; 3];
-        let Some(datatype) = element.mpi_datatype() else { return Ok(None) };
-        let op = match (element.kind, op) {
-            (Kind::Bool, _) => op.on_bools().mpi_op(),
-            (Kind::Unsigned | Kind::Float, Op::Min) => {
-                KEPT[0].get(run_kernel::<{ Op::Min as usize }>, true)?
-            }
-            (Kind::Unsigned | Kind::Float, Op::Max) => {
-                KEPT[1].get(run_kernel::<{ Op::Max as usize }>, true)?
-            }
-            (_, Op::Sum) if element.size <= 2 => {
-                KEPT[2].get(run_kernel::<{ Op::Sum as usize }>, true)?
-            }
-            _ => op.mpi_op(),
-        };
-        Ok(Some(Self { datatype: Datatype::borrowed(datatype), op, lent: None }))
+        let by_size = &Table::get()?.builtin[element.kind as usize];
+        let by_op = by_size
+            .get(element.size.trailing_zeros() as usize)
+            .filter(|_| element.size.is_power_of_two());
+        let entry = by_op.and_then(|by_op| by_op[op as usize]);
+        Ok(entry.map(|(datatype, op)| Self {
+            datatype: Datatype::borrowed(datatype),
+            op,
+            lent: None,
+        }))
     }
 
     /// Applies `combine` in rank order to records of `size` bytes.
     pub fn lending(size: usize, combine: Combine<'a>) -> Result<Self> {
-        static KEPT: Kept = Kept(OnceLock::new());
-        let (op, datatype) = (KEPT.get(run_lent, false)?, Datatype::record(size)?);
+        let (op, datatype) = (Table::get()?.lent, Datatype::record(size)?);
         // SAFETY: `drop` takes the entry out before `'a` ends.
         let combine = unsafe { std::mem::transmute::<Combine<'a>, Combine<'static>>(combine) };
         LENT.lock().unwrap().push(Lent { datatype: datatype.raw(), size, combine });
