@@ -2,22 +2,22 @@
 
 use crate::comm::Comm;
 use crate::error::Result;
-use crate::mpi::plain::{Envelope, Incoming, Outgoing};
+use crate::mpi::plain::{Envelope, Incoming, Outgoing, PerPeer};
 use crate::mpi::{self, sys};
 
 use super::Address;
 
-#[inline]
+#[inline(always)]
 pub fn destination(comm: &Comm, to: Address) -> Result<Envelope> {
     envelope(comm, to, false)
 }
 
-#[inline]
+#[inline(always)]
 pub fn source(comm: &Comm, from: Address) -> Result<Envelope> {
     envelope(comm, from, true)
 }
 
-#[inline]
+#[inline(always)]
 fn envelope(comm: &Comm, Address { peer, tag }: Address, wildcards: bool) -> Result<Envelope> {
     if !(peer == sys::proc_null() || wildcards && peer == sys::any_source()) {
         comm.peer(peer)?;
@@ -29,7 +29,7 @@ fn envelope(comm: &Comm, Address { peer, tag }: Address, wildcards: bool) -> Res
     Ok(Envelope { comm: comm.caller(), peer, tag })
 }
 
-#[inline]
+#[inline(always)]
 pub fn apart(from: Outgoing, to: Incoming) -> Result<()> {
     let (a, b) = (from.addresses(), to.addresses());
     if a.start.max(b.start) < a.end.min(b.end) {
@@ -40,8 +40,8 @@ pub fn apart(from: Outgoing, to: Incoming) -> Result<()> {
 
 /// Blocks that are sent may overlap each other. One that is received may overlap nothing.
 pub fn blocks_apart(from: &[Outgoing], to: &[Incoming]) -> Result<()> {
-    let mut written = Vec::from_iter(to.iter().map(|block| block.addresses()));
-    written.retain(|block| !block.is_empty());
+    let mut written = PerPeer::from_iter(to.iter().map(|block| block.addresses()));
+    written.retain(|block| block.start < block.end);
     written.sort_unstable_by_key(|block| block.start);
     if written.windows(2).any(|pair| pair[0].end > pair[1].start) {
         bail!(Argument, "two blocks of the receive buffer overlap");

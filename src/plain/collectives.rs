@@ -91,8 +91,8 @@ pub fn start_blocks(
 pub fn start_exchange(
     comm: &Comm,
     name: &'static str,
-    mut from: Vec<Outgoing>,
-    mut to: Vec<Incoming>,
+    from: &mut [Outgoing],
+    to: &mut [Incoming],
     request: &mut Handle,
 ) -> Result<()> {
     let sent: usize = from.iter().map(|block| block.bytes()).sum();
@@ -106,6 +106,6 @@ pub fn start_exchange(
             (from[own], to[own]) = (from[own].none(), to[own].none());
         }
     }
-    checks::blocks_apart(&from, &to)?;
-    start(comm, name, sent.max(received), request, |comm| Handle::start_exchange(comm, &from, &to))
+    checks::blocks_apart(from, to)?;
+    start(comm, name, sent.max(received), request, |comm| Handle::start_exchange(comm, from, to))
 }

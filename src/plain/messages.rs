@@ -8,7 +8,7 @@ use crate::mpi::{self, sys, sys::MPI_Status};
 use crate::record::{self, Route};
 use crate::wait;
 
-#[inline]
+#[inline(always)]
 fn record_sent(comm: &Comm, to: Address, data: Outgoing) {
     if record::enabled()
         && let Ok(peer) = usize::try_from(to.peer)
@@ -20,7 +20,7 @@ fn record_sent(comm: &Comm, to: Address, data: Outgoing) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn record_received(status: MPI_Status) -> Result<MPI_Status> {
     if record::enabled() {
         record::payload(received_bytes(&status)?);
@@ -28,23 +28,24 @@ fn record_received(status: MPI_Status) -> Result<MPI_Status> {
     Ok(status)
 }
 
-#[inline]
+#[inline(always)]
 pub fn send(comm: &Comm, data: Outgoing, to: Address) -> Result<()> {
     let envelope = checks::destination(comm, to)?;
+    wait::in_mpi(move || format!("a plain send to {to}"), move || envelope.send(data))?;
     record_sent(comm, to, data);
-    wait::in_mpi(|| format!("a plain send to {to}"), || envelope.send(data))
+    Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn receive(comm: &Comm, room: Incoming, from: Address) -> Result<MPI_Status> {
     let envelope = checks::source(comm, from)?;
     record_received(wait::in_mpi(
-        || format!("a plain receive from {from}"),
-        || envelope.receive(room),
+        move || format!("a plain receive from {from}"),
+        move || envelope.receive(room),
     )?)
 }
 
-#[inline]
+#[inline(always)]
 pub fn send_receive(
     comm: &Comm,
     data: Outgoing,
@@ -59,12 +60,12 @@ pub fn send_receive(
     }
     record_sent(comm, to, data);
     record_received(wait::in_mpi(
-        || format!("a plain send to {to} and receive from {from}"),
-        || destination.send_receive(data, source, room),
+        move || format!("a plain send to {to} and receive from {from}"),
+        move || destination.send_receive(data, source, room),
     )?)
 }
 
-#[inline]
+#[inline(always)]
 pub fn start_send(
     comm: &Comm,
     data: Outgoing,
@@ -74,11 +75,11 @@ pub fn start_send(
 ) -> Result<()> {
     *request = checks::destination(comm, to)?.start_send(data, synchronous)?;
     record_sent(comm, to, data);
-    Registry::started(comm, *request, || Entry::send(to, data.bytes()));
+    Registry::started(comm, *request, move || Entry::send(to, data.bytes()));
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn start_receive(
     comm: &Comm,
     room: Incoming,
@@ -87,7 +88,7 @@ pub fn start_receive(
 ) -> Result<()> {
     *request = checks::source(comm, from)?.start_receive(room)?;
     record::payload(room.bytes());
-    Registry::started(comm, *request, || Entry::receive(from, room.bytes()));
+    Registry::started(comm, *request, move || Entry::receive(from, room.bytes()));
     Ok(())
 }
 
@@ -117,7 +118,7 @@ pub fn start_all_to_all(
 }
 
 /// With `take`, the message that it finds is kept for `receive_matched`.
-#[inline]
+#[inline(always)]
 pub fn probe(
     comm: &Comm,
     from: Address,
@@ -126,13 +127,16 @@ pub fn probe(
 ) -> Result<Option<MPI_Status>> {
     let envelope = checks::source(comm, from)?;
     if blocking {
-        wait::in_mpi(|| format!("a probe for a message from {from}"), || envelope.probe(true, take))
+        wait::in_mpi(
+            move || format!("a probe for a message from {from}"),
+            move || envelope.probe(true, take),
+        )
     } else {
         envelope.probe(false, take)
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn receive_matched(room: Incoming, message: &mut Matched) -> Result<MPI_Status> {
     record_received(wait::in_mpi(
         || "a plain receive of a matched message".into(),
@@ -140,7 +144,7 @@ pub fn receive_matched(room: Incoming, message: &mut Matched) -> Result<MPI_Stat
     )?)
 }
 
-#[inline]
+#[inline(always)]
 pub fn start_receive_matched(
     comm: &Comm,
     room: Incoming,
@@ -149,15 +153,18 @@ pub fn start_receive_matched(
 ) -> Result<()> {
     *request = message.start_receive(room)?;
     record::payload(room.bytes());
-    Registry::started(comm, *request, || Entry::matched_receive(room.bytes()));
+    Registry::started(comm, *request, move || Entry::matched_receive(room.bytes()));
     Ok(())
 }
 
 /// The number of items in the message that `status` describes.
-#[inline]
+#[inline(always)]
 pub fn count(status: &MPI_Status, unit: Unit) -> Result<usize> {
     let (bytes, size) = (received_bytes(status)?, unit.size());
-    let count = bytes.checked_div(size).unwrap_or(0);
+    let count = match size.is_power_of_two() {
+        true => bytes >> size.trailing_zeros(),
+        false => bytes.checked_div(size).unwrap_or(0),
+    };
     if count * size != bytes {
         bail!(Mismatch, "the message of {bytes} bytes is no whole number of {size}-byte elements");
     }
@@ -166,7 +173,7 @@ pub fn count(status: &MPI_Status, unit: Unit) -> Result<usize> {
 
 /// Asks `place` for room for the sender and count of the next message. The message is taken only
 /// after that, so it stays where it is if `place` fails.
-#[inline]
+#[inline(always)]
 pub fn receive_any<'a>(
     comm: &Comm,
     unit: Unit,
@@ -177,14 +184,16 @@ pub fn receive_any<'a>(
         let seen = probe(comm, from, true, None)?.expect("a blocking probe finds a message");
         let wanted = count(&seen, unit)?;
         let mut room = place(seen.MPI_SOURCE, wanted)?;
-        let sender = Address { peer: seen.MPI_SOURCE, tag: seen.MPI_TAG };
+        let sender = Envelope { comm: comm.caller(), peer: seen.MPI_SOURCE, tag: seen.MPI_TAG };
         if !mpi::is_multithreaded() {
-            return receive(comm, room, sender);
+            let describe = move || format!("a plain receive from {from}");
+            wait::in_mpi(describe, move || sender.receive(room))?;
+            record::payload(room.bytes());
+            return Ok(seen);
         }
         // Another thread may have taken that message since the probe.
         let mut message = Matched::null();
-        let envelope = Envelope { comm: comm.caller(), peer: sender.peer, tag: sender.tag };
-        if let Some(taken) = envelope.probe(false, Some(&mut message))? {
+        if let Some(taken) = sender.probe(false, Some(&mut message))? {
             let found = count(&taken, unit)?;
             if found != wanted {
                 room = place(sender.peer, found)?;

@@ -1,4 +1,6 @@
 //! Ordinary MPI messages and requests on the caller's communicator, which match raw MPI calls.
+//!
+//! A small message costs MPI about 100 ns, so each call is inlined whole into its entry point.
 
 mod checks;
 pub mod collectives;

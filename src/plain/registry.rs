@@ -250,6 +250,7 @@ impl Registry {
 
     /// Runs an MPI call that may end some of the requests. They leave the book before the call,
     /// because MPI may give a handle to another thread as soon as it has ended.
+    #[inline(never)]
     pub(super) fn ending<T>(
         &self,
         requests: Requests,

@@ -10,7 +10,7 @@ use crate::mpi::plain::{Handle, Requests};
 use crate::record::{Call, Operation};
 use crate::wait;
 
-#[inline]
+#[inline(always)]
 fn end<T>(
     comm: Option<&Comm>,
     mut requests: Requests,
@@ -20,7 +20,9 @@ fn end<T>(
     let _call = Call::begin(if blocking { Operation::Wait } else { Operation::Test });
     let count = requests.handles.len();
     let in_mpi = |requests: &mut Requests| match blocking {
-        true => wait::in_mpi(|| format!("a wait on {count} plain requests"), || call(requests)),
+        true => {
+            wait::in_mpi(move || format!("a wait on {count} plain requests"), || call(requests))
+        }
         false => call(requests),
     };
     match comm.and_then(Registry::active) {
@@ -30,19 +32,19 @@ fn end<T>(
 }
 
 /// Whether they ended: all do, or none.
-#[inline]
+#[inline(always)]
 pub fn end_all(comm: Option<&Comm>, requests: Requests, blocking: bool) -> Result<bool> {
     end(comm, requests, blocking, |requests| requests.all(blocking))
 }
 
 /// The index of the one that ended, `MPI_UNDEFINED` if none is active, else `None`.
-#[inline]
+#[inline(always)]
 pub fn end_any(comm: Option<&Comm>, requests: Requests, blocking: bool) -> Result<Option<i32>> {
     end(comm, requests, blocking, |requests| requests.any(blocking))
 }
 
 /// How many ended. Their indices and statuses ascend.
-#[inline]
+#[inline(always)]
 pub fn end_some(
     comm: Option<&Comm>,
     requests: Requests,

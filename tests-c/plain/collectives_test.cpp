@@ -77,7 +77,7 @@ class Started : public PlainTest {
     return layout.filled(stride, [&](int peer, std::int64_t i) { return value(rank, peer, i); });
   }
 
-  std::mt19937 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): each case seeds it
+  std::mt19937 random;
   int root = 0;
   int stride = 1;
   ferry_type type = kInt;

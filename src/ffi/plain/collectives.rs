@@ -10,7 +10,7 @@ use crate::ffi::types::{FERRY_CALLBACK, FERRY_MPI_OP, ferry_op, ferry_type};
 use crate::ffi::{call, cast, ferry_comm, ferry_status};
 use crate::memory::{Source, Target};
 use crate::mpi::Fold;
-use crate::mpi::plain::{Block, Handle, Items, Reducer, Unit};
+use crate::mpi::plain::{Block, Handle, Items, PerPeer, Reducer, Unit};
 use crate::mpi::sys::{MPI_Op, MPI_Request};
 use crate::plain::collectives;
 use crate::record::Operation;
@@ -121,7 +121,7 @@ unsafe fn own_block<'a, const WRITABLE: bool>(
     data: *const c_void,
     count: i64,
     datatype: ferry_type,
-) -> Result<Vec<Items<'a, WRITABLE>>> {
+) -> Result<PerPeer<Items<'a, WRITABLE>>> {
     // SAFETY: see above.
     let own = unsafe { items(data, if root.has_block { count } else { 0 }, datatype) }?;
     Ok((0..comm.peers()).map(|peer| if peer == root.rank() { own } else { own.none() }).collect())
@@ -134,7 +134,7 @@ unsafe fn root_blocks<'a, const WRITABLE: bool>(
     data: *const c_void,
     layout: (*const i64, *const i64),
     datatype: ferry_type,
-) -> Result<Vec<Items<'a, WRITABLE>>> {
+) -> Result<PerPeer<Items<'a, WRITABLE>>> {
     // SAFETY: see above.
     unsafe {
         let mut blocks =
@@ -332,9 +332,9 @@ pub unsafe extern "C-unwind" fn ferry_start_gather_v(
     unsafe {
         start(comm, request, |comm, request| {
             let root = comm.root(root)?;
-            let from = own_block(comm, root, input, count, r#type)?;
-            let to = root_blocks(comm, root, output, (counts, offsets), r#type)?;
-            collectives::start_exchange(comm, "gather", from, to, request)
+            let mut from = own_block(comm, root, input, count, r#type)?;
+            let mut to = root_blocks(comm, root, output, (counts, offsets), r#type)?;
+            collectives::start_exchange(comm, "gather", &mut from, &mut to, request)
         })
     }
 }
@@ -356,9 +356,9 @@ pub unsafe extern "C-unwind" fn ferry_start_scatter_v(
     unsafe {
         start(comm, request, |comm, request| {
             let root = comm.root(root)?;
-            let from = root_blocks(comm, root, input, (counts, offsets), r#type)?;
-            let to = own_block(comm, root, output, count, r#type)?;
-            collectives::start_exchange(comm, "scatter", from, to, request)
+            let mut from = root_blocks(comm, root, input, (counts, offsets), r#type)?;
+            let mut to = own_block(comm, root, output, count, r#type)?;
+            collectives::start_exchange(comm, "scatter", &mut from, &mut to, request)
         })
     }
 }
@@ -379,8 +379,9 @@ pub unsafe extern "C-unwind" fn ferry_start_all_gather_v(
     unsafe {
         start(comm, request, |comm, request| {
             let own = items(input, count, r#type)?;
-            let to = convert::blocks(output, (counts, offsets), comm.peers(), own.unit())?;
-            collectives::start_exchange(comm, "all-gather", vec![own; comm.peers()], to, request)
+            let mut to = convert::blocks(output, (counts, offsets), comm.peers(), own.unit())?;
+            let mut from = PerPeer::from_elem(own, comm.peers());
+            collectives::start_exchange(comm, "all-gather", &mut from, &mut to, request)
         })
     }
 }
@@ -402,9 +403,11 @@ pub unsafe extern "C-unwind" fn ferry_start_all_to_all_v(
     unsafe {
         start(comm, request, |comm, request| {
             let unit = convert::unit(r#type)?;
-            let from = convert::blocks(input, (input_counts, input_offsets), comm.peers(), unit)?;
-            let to = convert::blocks(output, (output_counts, output_offsets), comm.peers(), unit)?;
-            collectives::start_exchange(comm, "all-to-all", from, to, request)
+            let mut from =
+                convert::blocks(input, (input_counts, input_offsets), comm.peers(), unit)?;
+            let mut to =
+                convert::blocks(output, (output_counts, output_offsets), comm.peers(), unit)?;
+            collectives::start_exchange(comm, "all-to-all", &mut from, &mut to, request)
         })
     }
 }

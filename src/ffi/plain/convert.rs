@@ -10,7 +10,7 @@ use crate::comm::Comm;
 use crate::error::Result;
 use crate::ffi::types::ferry_type;
 use crate::ffi::{cast, ferry_comm};
-use crate::mpi::plain::{Handle, Items, Matched, Unit};
+use crate::mpi::plain::{Handle, Items, Matched, PerPeer, Unit};
 use crate::mpi::sys::{self, MPI_Message, MPI_Request, MPI_Status};
 use crate::mpi::{self, Stage};
 
@@ -41,14 +41,14 @@ pub unsafe fn blocks<'a, const WRITABLE: bool>(
     (counts, offsets): (*const i64, *const i64),
     peers: usize,
     unit: Unit,
-) -> Result<Vec<Items<'a, WRITABLE>>> {
+) -> Result<PerPeer<Items<'a, WRITABLE>>> {
     // SAFETY: see above.
     let counts = unsafe { cast::array(counts, peers, "the array of counts") }?;
     // SAFETY: see above.
     let offsets = unsafe {
         cast::array(offsets, if offsets.is_null() { 0 } else { peers }, "the array of offsets")
     }?;
-    let (mut blocks, mut next) = (Vec::with_capacity(peers), 0usize);
+    let (mut blocks, mut next) = (PerPeer::with_capacity(peers), 0usize);
     for (peer, &count) in counts.iter().enumerate() {
         let Ok(count) = usize::try_from(count) else {
             bail!(Argument, "the count for rank {peer} is negative: {count}");

@@ -102,8 +102,10 @@ pub unsafe extern "C-unwind" fn ferry_plain_send_receive(
     // SAFETY: the caller's contract.
     unsafe {
         call(Operation::SendReceive, comm, |comm| {
-            let (data, room) =
-                (items(input, input_count, r#type)?, items(output, output_count, r#type)?);
+            let unit = convert::unit(r#type)?;
+            let data = Items::from_raw(input, cast::count(input_count, "the send count")?, unit)?;
+            let room =
+                Items::from_raw(output, cast::count(output_count, "the receive count")?, unit)?;
             give_status(status, plain::send_receive(comm, data, to, room, from)?)
         })
     }

@@ -46,10 +46,10 @@ unsafe fn if_checked(
     comm: *const ferry_comm,
     body: impl FnOnce(&Registry) -> Result<()>,
 ) -> ferry_status {
-    // SAFETY: see above.
     guard(|| {
-        Registry::active(&unsafe { cast::reference(comm, "the communicator handle") }?.0)
-            .map_or(Ok(()), body)
+        // SAFETY: see above.
+        let comm = &unsafe { cast::reference(comm, "the communicator handle") }?.0;
+        Registry::active(comm).map_or(Ok(()), body)
     })
 }
 

@@ -35,7 +35,7 @@ impl Arguments {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn all(self, done: *mut bool) -> ferry_status {
         // SAFETY: see above.
         guard(|| unsafe {
@@ -49,7 +49,7 @@ impl Arguments {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn any(self, index: *mut c_int, done: *mut bool) -> ferry_status {
         // SAFETY: see above.
         guard(|| unsafe {
@@ -62,7 +62,7 @@ impl Arguments {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn some(self, finished: *mut c_int, indices: *mut c_int) -> ferry_status {
         // SAFETY: see above.
         guard(|| unsafe {

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::ffi::{c_int, c_void};
 use std::sync::Mutex;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Handle, Incoming, Items, Outgoing, Reduction};
 use crate::error::Result;
 use crate::mpi::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op};
@@ -56,6 +58,9 @@ mpi_functions! {
         request: *mut Handle,
     );
 }
+
+/// One value for each peer. Small jobs need no allocation for it.
+pub type PerPeer<T> = SmallVec<[T; 8]>;
 
 /// A collective that moves blocks of one size.
 #[derive(Clone, Copy)]
@@ -165,9 +170,9 @@ impl Handle {
 /// The arguments of `MPI_Ialltoallw` for one direction.
 struct Side {
     base: *mut c_void,
-    counts: Vec<c_int>,
-    offsets: Vec<c_int>,
-    types: Vec<MPI_Datatype>,
+    counts: PerPeer<c_int>,
+    offsets: PerPeer<c_int>,
+    types: PerPeer<MPI_Datatype>,
 }
 
 impl Side {
@@ -180,9 +185,9 @@ impl Side {
         let base = filled.map(|block| block.address()).min().unwrap_or(blocks[0].address());
         let mut side = Self {
             base,
-            counts: vec![0; blocks.len()],
-            offsets: vec![0; blocks.len()],
-            types: vec![sys::byte(); blocks.len()],
+            counts: smallvec![0; blocks.len()],
+            offsets: smallvec![0; blocks.len()],
+            types: smallvec![sys::byte(); blocks.len()],
         };
         for (peer, block) in blocks.iter().enumerate().filter(|(_, block)| block.count() > 0) {
             let offset = block.address().addr() - base.addr();
@@ -194,7 +199,9 @@ impl Side {
                 (1, block.displaced(offset)?)
             };
             (side.counts[peer], side.types[peer]) = (count, datatype.raw());
-            made.push(datatype);
+            if datatype.raw() != block.unit().datatype {
+                made.push(datatype);
+            }
         }
         Ok(side)
     }

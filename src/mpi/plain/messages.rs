@@ -52,19 +52,26 @@ mpi_functions! {
         room: *mut c_void, count: c_int, datatype: MPI_Datatype, message: *mut Matched,
         request: *mut Handle,
     );
+    fn MPI_Get_count(status: *const MPI_Status, datatype: MPI_Datatype, count: *mut c_int);
     fn MPI_Get_elements_x(status: *const MPI_Status, datatype: MPI_Datatype, count: *mut MPI_Count);
 }
 
 /// The size of the message that a status describes.
-#[inline]
+#[inline(always)]
 pub fn received_bytes(status: &MPI_Status) -> Result<usize> {
-    let mut bytes = 0;
+    let (mut small, mut bytes) = (0, 0);
     // SAFETY: a status and a place for the result.
+    check(unsafe { MPI_Get_count(status, sys::byte(), &mut small) })?;
+    // Past `int` it is MPI_UNDEFINED, and only then is the slower call needed.
+    if let Ok(bytes) = usize::try_from(small) {
+        return Ok(bytes);
+    }
+    // SAFETY: as above.
     check(unsafe { MPI_Get_elements_x(status, sys::byte(), &mut bytes) })?;
     Ok(bytes as usize)
 }
 
-#[inline]
+#[inline(always)]
 fn status_of(call: impl FnOnce(*mut MPI_Status) -> c_int) -> Result<MPI_Status> {
     // SAFETY: a status holds only integers.
     let mut status = unsafe { std::mem::zeroed() };
@@ -81,14 +88,14 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    #[inline]
+    #[inline(always)]
     pub fn send(self, data: Outgoing) -> Result<()> {
         let (start, size, comm) = (data.address(), data.counted()?, self.comm.raw());
         // SAFETY: `size` describes `data`.
         check(unsafe { MPI_Send(start, size.count, size.raw(), self.peer, self.tag, comm) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start_send(self, data: Outgoing, synchronous: bool) -> Result<Handle> {
         let (start, size, comm) = (data.address(), data.counted()?, self.comm.raw());
         let send = if synchronous { MPI_Issend } else { MPI_Isend };
@@ -98,7 +105,7 @@ impl Envelope {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(self, room: Incoming) -> Result<MPI_Status> {
         let (start, size, comm) = (room.address(), room.counted()?, self.comm.raw());
         // SAFETY: `size` describes `room`.
@@ -107,7 +114,7 @@ impl Envelope {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start_receive(self, room: Incoming) -> Result<Handle> {
         let (start, size, comm) = (room.address(), room.counted()?, self.comm.raw());
         // SAFETY: `size` describes `room`, which outlives the request.
@@ -116,7 +123,7 @@ impl Envelope {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send_receive(self, data: Outgoing, from: Self, room: Incoming) -> Result<MPI_Status> {
         let (size, capacity) = (data.counted()?, room.counted()?);
         // SAFETY: `size` describes `data`, and `capacity` describes `room`.
@@ -139,7 +146,7 @@ impl Envelope {
     }
 
     /// Looks for a message. With `take`, it is also kept from every other receive.
-    #[inline]
+    #[inline(always)]
     pub fn probe(self, blocking: bool, take: Option<&mut Matched>) -> Result<Option<MPI_Status>> {
         let (from, tag, comm, mut found) = (self.peer, self.tag, self.comm.raw(), 1);
         // SAFETY: a live communicator and places for the results.
@@ -174,7 +181,7 @@ impl Matched {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(&mut self, room: Incoming) -> Result<MPI_Status> {
         self.check_present()?;
         let (start, size) = (room.address(), room.counted()?);
@@ -182,7 +189,7 @@ impl Matched {
         status_of(|out| unsafe { MPI_Mrecv(start, size.count, size.raw(), self, out) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start_receive(&mut self, room: Incoming) -> Result<Handle> {
         self.check_present()?;
         let (start, size) = (room.address(), room.counted()?);

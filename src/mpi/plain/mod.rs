@@ -6,7 +6,7 @@ mod messages;
 mod reduction;
 mod requests;
 
-pub use collectives::Block;
+pub use collectives::{Block, PerPeer};
 pub use items::{Incoming, Items, Outgoing, Unit};
 pub use messages::{Envelope, Matched, received_bytes};
 pub use reduction::{Reducer, Reduction};

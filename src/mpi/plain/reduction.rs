@@ -49,7 +49,7 @@ impl Reduction {
             Reducer::Mpi(op) if op == sys::op_null() => {
                 bail!(Argument, "the operation is MPI_OP_NULL")
             }
-            Reducer::Mpi(op) => match (unit.element, Op::of_predefined(op)) {
+            Reducer::Mpi(op) => match (unit.element(), Op::of_predefined(op)) {
                 (Some(element), Some(op)) if Kernel::find(element, op).is_some() => {
                     Self::new(unit, count, Reducer::Builtin(op))
                 }
@@ -61,7 +61,7 @@ impl Reduction {
     fn of_caller(unit: Unit, count: usize, op: MPI_Op) -> Result<Self> {
         // SAFETY: the caller keeps both until the reduction ends.
         let mut operator = unsafe { Operator::of_caller(unit.datatype, op) };
-        if unit.element.is_some_and(|element| element.mpi_datatype().is_none()) {
+        if unit.element().is_some_and(|element| element.mpi_datatype().is_none()) {
             operator.datatype = Datatype::record(unit.size())?;
         }
         if count <= i32::MAX as usize {
@@ -83,8 +83,9 @@ impl Reduction {
     fn lending(size: usize, count: usize, combiner: Combiner) -> Result<Self> {
         let (size, count) =
             if count <= settings::get().int_limit { (size, count) } else { (size * count, 1) };
+        let lent = &raw const *combiner;
         // SAFETY: the box stays where it is until the operator has been dropped.
-        let operator = Operator::lending(size, unsafe { &*(&raw const *combiner) })?;
+        let operator = Operator::lending(size, unsafe { &*lent })?;
         Ok(Self { count: count as c_int, operator, combiner: Some(combiner) })
     }
 
@@ -95,7 +96,7 @@ impl Reduction {
 }
 
 fn dense(unit: Unit) -> Result<Element> {
-    if let Some(element) = unit.element {
+    if let Some(element) = unit.element() {
         return Ok(element);
     }
     // SAFETY: the datatype outlives the unit.

@@ -55,26 +55,26 @@ impl Hash for Handle {
 }
 
 impl Handle {
-    #[inline]
+    #[inline(always)]
     pub fn null() -> Self {
         Self(sys::request_null())
     }
 
     /// # Safety
     /// `raw` is null or live whenever it is given to MPI.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn from_raw(raw: MPI_Request) -> Self {
         Self(raw)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn started_by(start: impl FnOnce(*mut Self) -> c_int) -> Result<Self> {
         let mut request = Self::null();
         check(start(&mut request))?;
         Ok(request)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_null(self) -> bool {
         self == Self::null()
     }
@@ -123,7 +123,7 @@ pub struct Requests<'a> {
 }
 
 impl<'a> Requests<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(
         handles: &'a mut [Handle],
         statuses: Option<&'a mut [MaybeUninit<MPI_Status>]>,
@@ -135,7 +135,7 @@ impl<'a> Requests<'a> {
     }
 
     /// What MPI takes, with room for at least `statuses` statuses or none at all.
-    #[inline]
+    #[inline(always)]
     fn arguments(&mut self, statuses: usize) -> (c_int, *mut Handle, *mut MPI_Status) {
         let statuses = match &mut self.statuses {
             Some(room) => room[..statuses].as_mut_ptr().cast(),
@@ -146,7 +146,7 @@ impl<'a> Requests<'a> {
     }
 
     /// Ends all of them or none, and says which.
-    #[inline]
+    #[inline(always)]
     pub fn all(&mut self, blocking: bool) -> Result<bool> {
         let ((count, requests, statuses), mut done) = (self.arguments(self.handles.len()), 1);
         // SAFETY: `count` requests, and a status for each.
@@ -163,7 +163,7 @@ impl<'a> Requests<'a> {
     }
 
     /// The index of the one that ended, `MPI_UNDEFINED` if none is active, else `None`.
-    #[inline]
+    #[inline(always)]
     pub fn any(&mut self, blocking: bool) -> Result<Option<i32>> {
         let ((count, requests, status), mut index, mut done) =
             (self.arguments(1), sys::undefined(), 1);
@@ -178,7 +178,7 @@ impl<'a> Requests<'a> {
     }
 
     /// Ends those that are ready and returns their number. Indices and statuses ascend.
-    #[inline]
+    #[inline(always)]
     pub fn some(&mut self, blocking: bool, indices: &mut [MaybeUninit<c_int>]) -> Result<usize> {
         let indices = indices[..self.handles.len()].as_mut_ptr().cast::<c_int>();
         let ((count, requests, statuses), mut finished) = (self.arguments(self.handles.len()), 0);

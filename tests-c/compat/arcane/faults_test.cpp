@@ -186,7 +186,6 @@ TEST_F(Faults, ARequestThatHasEndedIsRefused) {
 
 struct HostError {};
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): MPI fixes this signature
 void throw_host_error(MPI_Comm* /*comm*/, int* /*code*/, ...) { throw HostError(); }
 
 TEST_F(Faults, TheErrorHandlersExceptionReachesTheHost) {

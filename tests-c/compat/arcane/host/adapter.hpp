@@ -156,7 +156,7 @@ class MpiAdapter : public TraceAccessor, public IRequestCreator {
   ~MpiAdapter() override;
 
  private:
-  void _trace(const char*);  // NOLINT(bugprone-reserved-identifier): the host's name
+  void _trace(const char*);
 
   IStat* m_stat;
   MpiLock* m_mpi_lock;
