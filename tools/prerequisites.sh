@@ -32,7 +32,9 @@ missing_packages() {
       has_header armadillo || echo libarmadillo-dev
       ;;
     benchmarks)
-      has python3 || echo python3
+      has gnuplot || echo gnuplot-nox
+      PATH=$PATH:/usr/sbin has ip || echo iproute2
+      has_header boost/mpi.hpp || echo libboost-mpi-dev
       ;;
     wheels)
       has python3-config || echo python3-dev
