@@ -1,16 +1,32 @@
 #include "harness/measure.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace bench {
 namespace {
 
-/// A case whose batches last this many times longer than asked gets half the rounds.
-constexpr double kSlowBatch = 5;
+/// Longer batches are not repeated, and their cases get half the rounds.
+constexpr double kLongBatchSeconds = 0.008;
+constexpr int kMostTries = 4;
 
-double time_batch(Job& job, const Case& one, const Method& method, Step step, int calls) {
+long preemptions() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
+}
+
+struct Timing {
+  double seconds;  // Of the slowest rank.
+  bool preempted;
+};
+
+Timing time_calls(Job& job, const Case& one, const Method& method, Step step, int calls) {
   job.root = 0;
+  const long preemptions_before = preemptions();
   MPI_Barrier(job.mpi);
   const double start = MPI_Wtime();
   for (int call = 0; call < calls; ++call) {
@@ -24,9 +40,20 @@ double time_batch(Job& job, const Case& one, const Method& method, Step step, in
     ++job.calls;
     job.root = job.root + 1 == job.size ? 0 : job.root + 1;
   }
-  double elapsed = MPI_Wtime() - start;
-  MPI_Allreduce(MPI_IN_PLACE, &elapsed, 1, MPI_DOUBLE, MPI_MAX, job.mpi);
-  return elapsed;
+  std::array<double, 2> most{MPI_Wtime() - start,
+                             static_cast<double>(preemptions() - preemptions_before)};
+  MPI_Allreduce(MPI_IN_PLACE, most.data(), most.size(), MPI_DOUBLE, MPI_MAX, job.mpi);
+  return {most[0], most[1] > 0};
+}
+
+/// One time slice given to another process outweighs a short batch, so such a batch is repeated.
+double time_batch(Job& job, const Case& one, const Method& method, Step step, int calls) {
+  Timing timing = time_calls(job, one, method, step, calls);
+  for (int tries = 1; tries < kMostTries && timing.preempted && timing.seconds < kLongBatchSeconds;
+       ++tries) {
+    timing = time_calls(job, one, method, step, calls);
+  }
+  return timing.seconds;
 }
 
 struct Batch {
@@ -37,7 +64,11 @@ struct Batch {
 Batch calibrate(Job& job, const Case& one, const Method& method) {
   constexpr double kMostGrowth = 16;
   for (int calls = 1;;) {
-    const double seconds = time_batch(job, one, method, one.steps[kMpi], calls);
+    double seconds = time_batch(job, one, method, one.steps[kMpi], calls);
+    if (seconds >= method.batch_seconds && seconds < 2 * kLongBatchSeconds) {
+      // One stall must not settle on a batch that is too short to time.
+      seconds = std::min(seconds, time_batch(job, one, method, one.steps[kMpi], calls));
+    }
     if (seconds >= method.batch_seconds) {
       return {calls, seconds};
     }
@@ -76,14 +107,14 @@ void time_rounds(Job& job, Case& one, const Method& method, int rounds) {
     }
   }
   const Batch batch = calibrate(job, one, method);
-  if (batch.seconds > kSlowBatch * method.batch_seconds) {
+  if (batch.seconds > kLongBatchSeconds) {
     rounds = std::max(1, rounds / 2);
   }
   // The side before leaves the caches in its own pattern; a few calls wash that out.
   const int warm_up_calls = batch.calls < 4 ? 0 : std::max(job.size, batch.calls / 16);
   for (int round = 0; round < rounds; ++round) {
     for (const Side side : order) {
-      time_batch(job, one, method, one.steps[side], warm_up_calls);
+      time_calls(job, one, method, one.steps[side], warm_up_calls);
       const double seconds = time_batch(job, one, method, one.steps[side], batch.calls);
       one.seconds[side].push_back(seconds / batch.calls);
     }
