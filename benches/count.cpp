@@ -42,7 +42,7 @@ std::string count_call(Job& job, const Case& one, const Options& options) {
 std::string shared_memory(const Job& job) {
   std::uint64_t bytes = job.cpp.lane().shared_bytes;
   MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_UINT64_T, MPI_MAX, job.mpi);
-  return size_text(bytes);
+  return std::to_string((bytes + kKiB - 1) / kKiB) + " KiB";
 }
 
 /// A barrier that leaves the cores to the ranks that are still counting.
@@ -66,7 +66,9 @@ std::vector<int> rank_counts_up_to(int most) {
 
 bool run_count(Job& world, Options options) {
   if (options.only.empty()) {
-    options.only = {"collective", "=share", "=distribute", "=collect", "sparse", "=halo_update"};
+    options.only = {"=barrier",    "=broadcast",      "=reduce", "=all_reduce",
+                    "=scan",       "=exclusive_scan", "=gather", "=scatter",
+                    "=all_gather", "=all_to_all",     "sparse"};
   }
   if (options.sizes.empty()) {
     options.sizes = {sizeof(double), 256 * kKiB};
