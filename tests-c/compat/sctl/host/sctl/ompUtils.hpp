@@ -1,0 +1,2 @@
+// The shim includes this header for SCTL's sake and uses nothing from it.
+#pragma once
