@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Pattern, Place, Targets, by_mpi, lane};
+use super::{Pattern, Place, Short, Targets, by_mpi, lane};
 use crate::comm::{Comm, Root};
 use crate::element::Element;
 use crate::error::Result;
@@ -13,8 +13,8 @@ use crate::{record, settings};
 pub enum Incoming<'p, 'a> {
     /// Sizes that the caller gave, which may not match the senders'.
     Claimed(&'p [Target<'a>]),
-    /// Sizes that the ranks have exchanged. `large` is whether a gather or scatter has more than
-    /// fits `int` in all, and is the same on all ranks.
+    /// Sizes that the ranks have exchanged. `large` is the same on all ranks, and true unless all
+    /// the data is known to fit `int`.
     Agreed {
         blocks: &'p [Target<'a>],
         large: bool,
@@ -113,23 +113,17 @@ pub fn exchange_equal(
     memory::prepare(to);
     let lane = comm.begin_collective(rank.map_or(0, |_| block * comm.size()))?;
     let large = block > settings::get().int_limit;
-    if lane.is_none() && comm.is_alone() {
+    if let Some(lane) = lane {
+        return lane::exchange_equal(comm, lane, pattern, from, to, block, element);
+    } else if comm.is_alone() {
         to.copy_from(from);
         return Ok(());
-    } else if lane.is_none() && !large && !needs_large_temporary(comm, pattern, block) {
+    } else if !large && !needs_large_temporary(comm, pattern, block) {
         return by_mpi::exchange_equal(comm, pattern, from, to, block);
     }
-    let outgoing =
-        SmallVec::<[Source; 8]>::from_iter((0..given).map(|index| from.block(index, block)));
-    let blocks = &Targets::from_iter((0..wanted).map(|index| to.block(index, block)));
-    match lane {
-        Some(lane) => {
-            lane::exchange(comm, lane, pattern, &outgoing, Incoming::Claimed(blocks), element)
-        }
-        None => {
-            by_mpi::exchange(comm, pattern, &outgoing, Incoming::Agreed { blocks, large }, element)
-        }
-    }
+    let outgoing = Vec::from_iter((0..given).map(|index| from.block(index, block)));
+    let blocks = &Vec::from_iter((0..wanted).map(|index| to.block(index, block)));
+    by_mpi::exchange(comm, pattern, &outgoing, Incoming::Agreed { blocks, large }, element)
 }
 
 /// Open MPI's all-gather may rotate all the data through a temporary; its `v` form does not.
@@ -171,7 +165,7 @@ pub fn all_to_all_v(
     blocks: &[Target],
     element: Element,
 ) -> Result<()> {
-    exchange(comm, Pattern::AllToAll, outgoing, Incoming::Agreed { blocks, large: false }, element)
+    exchange(comm, Pattern::AllToAll, outgoing, Incoming::Agreed { blocks, large: true }, element)
 }
 
 pub fn all_gather_any(comm: &Comm, own: Source, element: Element, place: Place) -> Result<()> {
@@ -211,7 +205,12 @@ pub fn scatter_requested<'a>(
 ) -> Result<()> {
     comm.check_intra("a scatter of requested counts")?;
     let mut counts = SmallVec::<[i64; 16]>::from_elem(0, comm.size());
-    all_gather(comm, Source::of(&[count]), Target::of(&mut counts), Element::I64)?;
+    let own_count = [count];
+    let (from, to) = (Source::of(&own_count), Target::of(&mut counts));
+    match Short::route(comm) {
+        Some(short) => short.exchange(Pattern::AllGather, from, to, from.len(), Element::I64)?,
+        None => all_gather(comm, from, to, Element::I64)?,
+    }
     let mut sum = 0usize;
     for (rank, &count) in counts.iter().enumerate() {
         let count = usize::try_from(count)
@@ -229,5 +228,6 @@ pub fn scatter_requested<'a>(
         room = own(count as usize)?;
     }
     let incoming = Incoming::Agreed { blocks: &[room], large: bytes > settings::get().int_limit };
-    exchange(comm, Pattern::Scatter(root), &outgoing, incoming, element)
+    memory::prepare(room);
+    route(comm, Pattern::Scatter(root), &outgoing, incoming, element)
 }

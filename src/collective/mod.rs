@@ -7,6 +7,7 @@ mod by_mpi;
 mod lane;
 mod pattern;
 mod reducer;
+mod short;
 
 pub use blocks::{
     Incoming, all_gather, all_gather_any, all_to_all, all_to_all_any, all_to_all_v, exchange,
@@ -18,6 +19,7 @@ pub use broadcast::{
 pub use lane::unmet_collective;
 pub use pattern::Pattern;
 pub use reducer::Reducer;
+pub use short::Short;
 
 pub use crate::framed::list::{Place, Targets};
 pub use crate::mpi::Fold;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::comm::{Comm, Root};
 use crate::error::Result;
 use crate::memory::{Source, Target};
+use crate::mpi::Communicator;
 
 /// A rank has one outgoing block for each of its `destinations`, except that gathers send one
 /// block to all of them, and one incoming block for each of its `sources`.
@@ -57,9 +58,26 @@ impl Pattern {
         self.destinations(comm).len().min(if self.gathers() { 1 } else { usize::MAX })
     }
 
+    /// MPI's own call for blocks of one size, which fits `int`.
+    #[inline(always)]
+    pub fn by_mpi(self, mpi: Communicator, from: Source, to: Target, block: usize) -> Result<()> {
+        match self {
+            Self::Gather(root) => mpi.gather(from, to, block, Some(root.raw)),
+            Self::Scatter(root) => mpi.scatter(from, to, block, root.raw),
+            Self::AllGather => mpi.gather(from, to, block, None),
+            Self::AllToAll => mpi.all_to_all(from, to, block),
+        }
+    }
+
+    /// Which outgoing block goes to `destination`.
+    #[inline(always)]
+    pub fn index_for(self, destination: usize) -> usize {
+        if self.gathers() { 0 } else { destination }
+    }
+
     #[inline]
     pub fn block_for<'a>(self, outgoing: &[Source<'a>], destination: usize) -> Source<'a> {
-        outgoing[if self.gathers() { 0 } else { destination }]
+        outgoing[self.index_for(destination)]
     }
 
     /// The block that this rank gives to itself, and its index among the incoming ones.

@@ -235,7 +235,7 @@ impl Comm {
     }
 
     #[inline(always)]
-    fn collective_lane(&self) -> Option<&Lane> {
+    pub fn collective_lane(&self) -> Option<&Lane> {
         let on_device = self.options.device_buffers && self.state.outcome.get()?.supports_gpus;
         self.state.collective_lane().filter(|_| !on_device)
     }

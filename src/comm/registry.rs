@@ -108,7 +108,7 @@ pub(super) fn close(state: &Arc<State>) {
     }
     LIVE.lock().unwrap().remove(&Arc::as_ptr(state).addr());
     if let Some(lane) = state.lane() {
-        lane.notice(state.rank).leave();
+        lane.own_notice().leave();
     }
     if let Some(runtime) = runtime() {
         (runtime.hooks.closed)(state, FINALIZING.load(Relaxed));

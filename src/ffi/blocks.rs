@@ -140,13 +140,14 @@ pub unsafe extern "C-unwind" fn ferry_gather(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        shortcut::rooted(comm, true, input, output, count, &r#type, root).unwrap_or_else(|| {
-            apart(move || {
-                call(Operation::Gather, comm, |comm| {
-                    equal(comm, Pattern::Gather(comm.root(root)?), input, output, count, r#type)
+        shortcut::exchange(comm, Pattern::Gather, input, output, count, &r#type, root)
+            .unwrap_or_else(|| {
+                apart(move || {
+                    call(Operation::Gather, comm, |comm| {
+                        equal(comm, Pattern::Gather(comm.root(root)?), input, output, count, r#type)
+                    })
                 })
             })
-        })
     }
 }
 
@@ -162,13 +163,21 @@ pub unsafe extern "C-unwind" fn ferry_scatter(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        shortcut::rooted(comm, false, output, input, count, &r#type, root).unwrap_or_else(|| {
-            apart(move || {
-                call(Operation::Scatter, comm, |comm| {
-                    equal(comm, Pattern::Scatter(comm.root(root)?), input, output, count, r#type)
+        shortcut::exchange(comm, Pattern::Scatter, input, output, count, &r#type, root)
+            .unwrap_or_else(|| {
+                apart(move || {
+                    call(Operation::Scatter, comm, |comm| {
+                        equal(
+                            comm,
+                            Pattern::Scatter(comm.root(root)?),
+                            input,
+                            output,
+                            count,
+                            r#type,
+                        )
+                    })
                 })
             })
-        })
     }
 }
 
@@ -183,13 +192,14 @@ pub unsafe extern "C-unwind" fn ferry_all_gather(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        shortcut::to_all(comm, true, input, output, count, &r#type).unwrap_or_else(|| {
-            apart(move || {
-                call(Operation::AllGather, comm, |comm| {
-                    equal(comm, Pattern::AllGather, input, output, count, r#type)
+        shortcut::exchange(comm, |_| Pattern::AllGather, input, output, count, &r#type, 0)
+            .unwrap_or_else(|| {
+                apart(move || {
+                    call(Operation::AllGather, comm, |comm| {
+                        equal(comm, Pattern::AllGather, input, output, count, r#type)
+                    })
                 })
             })
-        })
     }
 }
 
@@ -205,13 +215,14 @@ pub unsafe extern "C-unwind" fn ferry_all_to_all(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        shortcut::to_all(comm, false, input, output, count, &r#type).unwrap_or_else(|| {
-            apart(move || {
-                call(Operation::AllToAll, comm, |comm| {
-                    equal(comm, Pattern::AllToAll, input, output, count, r#type)
+        shortcut::exchange(comm, |_| Pattern::AllToAll, input, output, count, &r#type, 0)
+            .unwrap_or_else(|| {
+                apart(move || {
+                    call(Operation::AllToAll, comm, |comm| {
+                        equal(comm, Pattern::AllToAll, input, output, count, r#type)
+                    })
                 })
             })
-        })
     }
 }
 

@@ -1,21 +1,19 @@
-//! Small calls that MPI will make anyway, with as little as possible before and after it: on the
-//! fastest transports the general path would show.
+//! Lean conversions for small calls, on which the general ones would show.
 //!
-//! Each makes the very MPI call that the general path would, so ranks need not agree on taking it.
-//! `None` leaves the call to that path, which also names any bad argument.
+//! `None` leaves the call to the general path, which also names any bad argument.
 
 use std::ffi::{c_int, c_void};
 
 use super::types::{FERRY_SCALAR, ferry_op, ferry_type, ferry_view};
 use super::{ferry_comm, ferry_status, guard};
-use crate::collective::Fold;
-use crate::comm::Comm;
+
+use crate::collective::{Fold, Pattern, Short};
+use crate::comm::{Comm, Root};
 use crate::element::{Element, Kind, Op};
 use crate::error::Result;
 use crate::framed::word;
-use crate::memory::{Bytes, Source, SourceGrid, Target};
-use crate::mpi::Operator;
-use crate::record;
+use crate::memory::{Bytes, Source, Target};
+use crate::record::{self, Call, Operation};
 
 const LARGEST_COUNT: i64 = 2048;
 const LARGEST_SIZE: u32 = 32;
@@ -32,23 +30,38 @@ unsafe fn bytes<'a, const WRITABLE: bool>(
     len: usize,
 ) -> Option<Bytes<'a, WRITABLE>> {
     // SAFETY: the entry point's contract.
-    ((data.addr() as isize) > 0).then(|| unsafe { Bytes::from_raw(data.cast(), len) })
+    (data.addr() as isize > 0 || len == 0).then(|| unsafe { Bytes::from_raw(data.cast(), len) })
 }
 
-/// The handle, the element and the size of a block, if the collective is small and left to MPI.
+/// The route, the element and the size of a block, if the collective is small.
 #[inline(always)]
 unsafe fn small<'a>(
     comm: *const ferry_comm,
     count: i64,
     datatype: &ferry_type,
-) -> Option<(&'a Comm, Element, usize)> {
+) -> Option<(Short<'a>, Element, usize)> {
     // SAFETY: the entry point's contract.
-    let comm = &unsafe { comm.as_ref() }?.0;
-    if !comm.state().passes_through() || record::enabled() || !(1..=LARGEST_COUNT).contains(&count)
-    {
-        return None;
-    }
-    element_of(datatype, LARGEST_SIZE).map(|element| (comm, element, element.size * count as usize))
+    let short = Short::route(&unsafe { comm.as_ref() }?.0)
+        .filter(|_| (1..=LARGEST_COUNT).contains(&count))?;
+    element_of(datatype, LARGEST_SIZE)
+        .map(|element| (short, element, element.size * count as usize))
+}
+
+#[inline(always)]
+fn root_of(short: Short, raw: c_int) -> Option<Root> {
+    let is_here = raw as usize == short.comm.rank();
+    ((raw as usize) < short.comm.size()).then_some(Root { raw, is_here, has_block: true })
+}
+
+#[inline(always)]
+fn run(operation: Operation, body: impl FnOnce() -> Result<()>) -> Option<ferry_status> {
+    Some(guard(
+        #[inline(always)]
+        || {
+            let _call = Call::begin(operation);
+            body()
+        },
+    ))
 }
 
 #[inline(always)]
@@ -60,11 +73,14 @@ pub unsafe fn broadcast(
     root: c_int,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    let (comm, _, len) = unsafe { small(comm, count, datatype) }?;
-    // SAFETY: as above.
-    let data: Source = unsafe { bytes(data, len) }?;
-    ((root as usize) < comm.size())
-        .then(|| guard(|| comm.state().mpi.broadcast(SourceGrid::from(data), root)))
+    let (short, element, len) = unsafe { small(comm, count, datatype) }?;
+    // SAFETY: as above. The root's is not written.
+    let (data, root) = (unsafe { bytes(data, len) }?, root_of(short, root)?);
+    run(
+        Operation::Broadcast,
+        #[inline(always)]
+        || short.broadcast(data, element, root),
+    )
 }
 
 #[inline(always)]
@@ -78,78 +94,55 @@ pub unsafe fn fold(
     op: &ferry_op,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    let (comm, element, len) = unsafe { small(comm, count, datatype) }?;
-    let gets = match fold {
-        Fold::ToRoot(root) if root as usize >= comm.size() => return None,
-        Fold::ToRoot(root) => root as usize == comm.rank(),
-        _ => true,
+    let (short, element, len) = unsafe { small(comm, count, datatype) }?;
+    let (operation, gets) = match fold {
+        Fold::ToRoot(root) => (Operation::Reduce, root_of(short, root)?.is_here),
+        Fold::ToAll => (Operation::AllReduce, true),
+        _ => (Operation::Scan, true),
     };
     // SAFETY: as above.
     let (input, output) =
         unsafe { (bytes(input, len)?, if gets { bytes(output, len)? } else { Target::EMPTY }) };
-    let operator = Operator::builtin(element, Op::from_number(op.kind)?).ok()??;
-    (input.is(output) || !input.overlaps(output))
-        .then(|| guard(|| comm.state().mpi.fold(fold, input, output, count as usize, &operator)))
+    let op = Op::from_number(op.kind).filter(|_| input.is(output) || !input.overlaps(output))?;
+    let reduction = short.reduction(element, op, len)?;
+    run(
+        operation,
+        #[inline(always)]
+        || reduction.fold(fold, input, output),
+    )
 }
 
-/// An all-gather, or else an all-to-all.
+/// `pattern` takes the root, if the call has one.
 #[inline(always)]
-pub unsafe fn to_all(
+pub unsafe fn exchange(
     comm: *const ferry_comm,
-    gathers: bool,
+    pattern: impl FnOnce(Root) -> Pattern,
     input: *const c_void,
     output: *mut c_void,
-    count: i64,
-    datatype: &ferry_type,
-) -> Option<ferry_status> {
-    // SAFETY: the entry point's contract.
-    let (comm, _, block) = unsafe { small(comm, count, datatype) }?;
-    let (mpi, all) = (comm.state().mpi, block * comm.size());
-    // SAFETY: as above.
-    let (input, output): (Source, Target) =
-        unsafe { (bytes(input, if gathers { block } else { all })?, bytes(output, all)?) };
-    (!input.overlaps(output)).then(|| {
-        guard(|| {
-            if gathers {
-                mpi.gather(input, output, block, None)
-            } else {
-                mpi.all_to_all(input, output, block)
-            }
-        })
-    })
-}
-
-/// A gather, or else a scatter. `all` is the root's buffer.
-#[inline(always)]
-pub unsafe fn rooted(
-    comm: *const ferry_comm,
-    gathers: bool,
-    own: *const c_void,
-    all: *const c_void,
     count: i64,
     datatype: &ferry_type,
     root: c_int,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    let (comm, _, block) = unsafe { small(comm, count, datatype) }?;
-    // SAFETY: as above. Each is written only where it is the output.
-    let (own, all): (Target, Target) = unsafe {
-        (
-            bytes(own, block)?,
-            if root as usize == comm.rank() {
-                bytes(all, block * comm.size())?
-            } else {
-                Target::EMPTY
-            },
-        )
+    let (short, element, block) = unsafe { small(comm, count, datatype) }?;
+    let (root, all) = (root_of(short, root)?, block * short.comm.size());
+    let (pattern, at_root) = (pattern(root), if root.is_here { all } else { 0 });
+    let (operation, given, wanted) = match pattern {
+        Pattern::Gather(_) => (Operation::Gather, block, at_root),
+        Pattern::Scatter(_) => (Operation::Scatter, at_root, block),
+        Pattern::AllGather => (Operation::AllGather, block, all),
+        Pattern::AllToAll => (Operation::AllToAll, all, all),
     };
-    let mpi = comm.state().mpi;
-    ((root as usize) < comm.size() && !own.overlaps(all)).then(|| {
-        guard(|| match gathers {
-            true => mpi.gather(own.as_source(), all, block, Some(root)),
-            false => mpi.scatter(all.as_source(), own, block, root),
-        })
-    })
+    // SAFETY: as above.
+    let (from, to): (Source, Target) = unsafe { (bytes(input, given)?, bytes(output, wanted)?) };
+    if from.overlaps(to) {
+        return None;
+    }
+    run(
+        operation,
+        #[inline(always)]
+        || short.exchange(pattern, from, to, block, element),
+    )
 }
 
 /// Runs `attempt` on a scalar of up to 8 bytes.
@@ -218,7 +211,7 @@ pub unsafe fn receive(
     }
 }
 
-/// Runs the general path out of line, so that a shortcut before it needs no large stack frame.
+/// Keeps the general path out of line, so that the compiler makes a lean one of what comes before.
 #[inline(never)]
 pub fn apart<T>(general: impl FnOnce() -> T) -> T {
     general()

@@ -72,6 +72,8 @@ pub struct Lane {
     /// For each channel, the pipes in the order of `members`, without this rank.
     pipes: [Vec<Pipe>; 2],
     rank: usize,
+    /// The offset of this rank's part.
+    own_part: usize,
     direct_copies: bool,
     plan: Plan,
     segment: Segment,
@@ -98,7 +100,15 @@ impl Lane {
             let others = (0..plan.ranks).filter(|&other| other != own && index < plan.channels);
             others.map(|other| pipe(index, other)).collect()
         });
-        Self { rank: members[own], members, pipes, direct_copies: pids.is_some(), plan, segment }
+        Self {
+            rank: members[own],
+            own_part: plan.part(own).start,
+            members,
+            pipes,
+            direct_copies: pids.is_some(),
+            plan,
+            segment,
+        }
     }
 
     pub fn neighbours(&self) -> usize {
@@ -146,10 +156,18 @@ impl Lane {
         unsafe { &*self.segment.at(0).cast() }
     }
 
-    #[inline(always)]
     pub fn notice(&self, rank: usize) -> &Notice {
-        let index = self.index_of(rank).expect("a rank of this machine");
+        self.notice_at(self.plan.part(self.index_of(rank).expect("a rank of this machine")).start)
+    }
+
+    #[inline(always)]
+    pub fn own_notice(&self) -> &Notice {
+        self.notice_at(self.own_part)
+    }
+
+    #[inline(always)]
+    fn notice_at(&self, part: usize) -> &Notice {
         // SAFETY: each part starts with one, and it is all atomics.
-        unsafe { &*self.segment.at(self.plan.part(index).start).cast() }
+        unsafe { &*self.segment.at(part).cast() }
     }
 }

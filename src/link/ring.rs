@@ -33,15 +33,15 @@ pub trait Memory {
         position as usize & (self.capacity() - 1)
     }
 
-    /// Never zero, which is what fresh memory holds.
+    /// Alternates, and is never zero, which is what fresh memory holds. Each lap rewrites all lines.
     #[inline]
     fn lap(&self, position: u64) -> u64 {
-        (position >> self.capacity().trailing_zeros()) & 0x7f | 0x80
+        2 | u64::from(position & self.capacity() as u64 != 0)
     }
 
     #[inline(always)]
     fn after(&self, position: u64, len: usize) -> u64 {
-        let next = position + (STAMP + len).next_multiple_of(LINE) as u64;
+        let next = position + ((STAMP + len + LINE - 1) & !(LINE - 1)) as u64;
         let rest = self.capacity() - self.offset(next);
         if rest < self.largest() { next + rest as u64 } else { next }
     }

@@ -32,12 +32,12 @@ struct Start {
 /// The bytes, rows and columns, where the length of the head does not tell them.
 type Sizes = [u64; 3];
 
-/// Whether a head of `head` bytes may carry the payload. MPIs stop sending at once a little
-/// below some power of two, so the head must not push a payload across one.
+/// Whether a head of `head` bytes may carry the payload. It must not push one over a limit up to
+/// which MPI sends at once: Open MPI has one at 256 bytes, and the others are past `LONGEST_HEAD`.
 #[inline(always)]
 fn joins(head: usize, payload: usize, longest: usize) -> bool {
-    let class = |len: usize| len.next_power_of_two();
-    head + payload <= longest && (head + payload <= 256 || class(head + payload) == class(payload))
+    const INLINE: usize = 256;
+    head + payload <= longest && (payload > INLINE || head + payload <= INLINE)
 }
 
 /// Writes the head into `buffer`. Returns its length, and whether it carries the payload.

@@ -70,6 +70,11 @@ impl<'a, const WRITABLE: bool> Bytes<'a, WRITABLE> {
     }
 
     #[inline]
+    pub fn as_target(self) -> Option<Target<'a>> {
+        WRITABLE.then_some(Target { start: self.start, len: self.len, lifetime: PhantomData })
+    }
+
+    #[inline]
     pub fn addresses(self) -> Range<usize> {
         self.start.addr()..self.start.addr() + self.len
     }
@@ -113,6 +118,12 @@ impl<'a> Target<'a> {
     pub fn of<T: Pod>(items: &'a mut [T]) -> Self {
         // SAFETY: the borrow covers these bytes, and any bits are a valid `T`.
         unsafe { Self::from_raw(items.as_mut_ptr().cast(), size_of_val(items)) }
+    }
+
+    /// As a `Source`, or as it is.
+    #[inline]
+    pub fn restricted<const WRITABLE: bool>(self) -> Bytes<'a, WRITABLE> {
+        Bytes { start: self.start, len: self.len, lifetime: PhantomData }
     }
 
     /// The lengths must be equal. The two may overlap.

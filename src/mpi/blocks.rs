@@ -24,6 +24,11 @@ mpi_functions! {
         from: *const c_void, counts: *const c_int, offsets: *const c_int, from_type: MPI_Datatype,
         to: *mut c_void, count: c_int, to_type: MPI_Datatype, root: c_int, comm: MPI_Comm,
     );
+    fn MPI_Alltoallv(
+        from: *const c_void, from_counts: *const c_int, from_offsets: *const c_int,
+        from_type: MPI_Datatype, to: *mut c_void, to_counts: *const c_int,
+        to_offsets: *const c_int, to_type: MPI_Datatype, comm: MPI_Comm,
+    );
     fn MPI_Alltoallw(
         from: *const c_void, from_counts: *const c_int, from_offsets: *const c_int,
         from_types: *const MPI_Datatype, to: *mut c_void, to_counts: *const c_int,
@@ -54,25 +59,48 @@ pub struct Spread<'a, const WRITABLE: bool> {
     blocks: PhantomData<Bytes<'a, WRITABLE>>,
 }
 
+impl<const WRITABLE: bool> Default for Spread<'_, WRITABLE> {
+    #[inline(always)]
+    fn default() -> Self {
+        let (counts, offsets, unit) =
+            (PerPeer::new(), PerPeer::new(), Datatype::borrowed(sys::byte()));
+        Self { base: address(Bytes::<WRITABLE>::EMPTY), counts, offsets, unit, blocks: PhantomData }
+    }
+}
+
 impl<'a, const WRITABLE: bool> Spread<'a, WRITABLE> {
-    /// Counts in bytes if those fit, else in elements of `size` bytes. `None` if neither does.
-    #[inline]
-    pub fn of(blocks: &[Bytes<'a, WRITABLE>], size: usize) -> Result<Option<Self>> {
+    /// Counts in bytes if those fit, else in elements of `size` bytes. False if neither does.
+    #[inline(always)]
+    pub fn describe(&mut self, blocks: &[Bytes<'a, WRITABLE>], size: usize) -> Result<bool> {
         let base = lowest(blocks);
-        let numbers = || blocks.iter().map(|&block| [block.len(), offset(block, base)]);
-        let fits = |unit: usize| {
-            numbers().flatten().all(|n| n % unit == 0 && n / unit <= i32::MAX as usize)
+        self.base = address(base);
+        if self.count(blocks, base, |bytes| c_int::try_from(bytes).ok()).is_some() {
+            return Ok(true);
+        }
+        let in_elements = |bytes: usize| {
+            c_int::try_from(bytes / size).ok().filter(|_| bytes.is_multiple_of(size))
         };
-        let (unit, (counts, offsets)) = if fits(1) {
-            let pairs = numbers().map(|[len, at]| (len as c_int, at as c_int));
-            (Datatype::borrowed(sys::byte()), pairs.unzip())
-        } else if fits(size) {
-            let pairs = numbers().map(|[len, at]| ((len / size) as c_int, (at / size) as c_int));
-            (Datatype::record(size)?, pairs.unzip())
-        } else {
-            return Ok(None);
-        };
-        Ok(Some(Self { base: address(base), counts, offsets, unit, blocks: PhantomData }))
+        let fits = self.count(blocks, base, in_elements).is_some();
+        if fits {
+            self.unit = Datatype::record(size)?;
+        }
+        Ok(fits)
+    }
+
+    #[inline(always)]
+    fn count(
+        &mut self,
+        blocks: &[Bytes<WRITABLE>],
+        base: Bytes<WRITABLE>,
+        in_units: impl Fn(usize) -> Option<c_int>,
+    ) -> Option<()> {
+        self.counts.clear();
+        self.offsets.clear();
+        for &block in blocks {
+            self.counts.push(in_units(block.len())?);
+            self.offsets.push(in_units(offset(block, base))?);
+        }
+        Some(())
     }
 }
 
@@ -167,6 +195,24 @@ impl Communicator {
                 size.count,
                 size.raw(),
                 root,
+                self.raw(),
+            )
+        })
+    }
+
+    #[inline]
+    pub fn all_to_all_blocks(self, from: &Spread<false>, to: &Spread<true>) -> Result<()> {
+        // SAFETY: both have a block for each peer.
+        check(unsafe {
+            MPI_Alltoallv(
+                from.base,
+                from.counts.as_ptr(),
+                from.offsets.as_ptr(),
+                from.unit.raw(),
+                to.base,
+                to.counts.as_ptr(),
+                to.offsets.as_ptr(),
+                to.unit.raw(),
                 self.raw(),
             )
         })

@@ -17,7 +17,7 @@ use crate::link::{Method, Progress};
 use crate::record;
 
 /// Polls with nothing else between them; a few microseconds.
-const QUICK_POLLS: u32 = 400;
+const QUICK_POLLS: u32 = 64;
 
 /// What a peer has to do before a wait can end. Numbers count a pair's messages from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ pub trait Pending {
 
 #[inline(always)]
 fn quick_polls() -> u32 {
-    if comm::is_crowded() { 1 } else { QUICK_POLLS }
+    if comm::is_crowded() { 0 } else { QUICK_POLLS }
 }
 
 /// How to send large messages to so many peers at once. The ring keeps the sender at work, which
@@ -89,7 +89,7 @@ pub fn briefly(mut is_ready: impl FnMut() -> Result<bool>) -> Result<bool> {
         return Ok(true);
     }
     let _waiting = record::Waiting::begin();
-    for _ in 0..4 * quick_polls() {
+    for _ in 0..16 * quick_polls() {
         if is_ready()? {
             return Ok(true);
         }

@@ -12,6 +12,10 @@ use crate::mpi::Spread;
 use crate::wait::in_mpi;
 use crate::{record, settings};
 
+/// An all-to-all of such blocks goes by `MPI_Alltoallv`, which has less overhead. If they lie too
+/// far apart for it, they are cheap to copy.
+const SMALL: usize = 8 << 10;
+
 type Sizes = SmallVec<[usize; 16]>;
 
 /// `block` fits `int`.
@@ -27,12 +31,7 @@ pub(in crate::collective) fn exchange_equal(
     record::left_to_mpi(from.len());
     in_mpi(
         || format!("{} of {block} bytes a rank", pattern.name()),
-        || match pattern {
-            Pattern::Gather(root) => mpi.gather(from, to, block, Some(root.raw)),
-            Pattern::Scatter(root) => mpi.scatter(from, to, block, root.raw),
-            Pattern::AllGather => mpi.gather(from, to, block, None),
-            Pattern::AllToAll => mpi.all_to_all(from, to, block),
-        },
+        || pattern.by_mpi(mpi, from, to, block),
     )
 }
 
@@ -48,9 +47,10 @@ pub(in crate::collective) fn exchange(
     let placed;
     let (blocks, large) = match incoming {
         Incoming::Agreed { blocks, large } => (blocks, large),
-        Incoming::Claimed(blocks) if comm.options().int_counts || comm.is_inter() => {
-            (blocks, false)
+        Incoming::Claimed(blocks) if comm.is_inter() => {
+            (blocks, matches!(pattern, Pattern::AllToAll))
         }
+        Incoming::Claimed(blocks) if comm.options().int_counts => (blocks, false),
         Incoming::Claimed(blocks) => (blocks, verify_sizes(comm, pattern, outgoing, blocks)?),
         Incoming::Unknown(place) => {
             let (sizes, large) = learn_sizes(comm, pattern, outgoing)?;
@@ -68,7 +68,7 @@ pub(in crate::collective) fn exchange(
             Pattern::Scatter(root) if !large => {
                 scatter(comm, pattern, outgoing, blocks, element, root.raw)
             }
-            _ => exchange_any_size(comm, pattern, outgoing, blocks),
+            _ => exchange_any_size(comm, pattern, outgoing, blocks, element, large),
         },
     )
 }
@@ -126,18 +126,26 @@ fn verify_sizes(
         );
     }
     comm.expect_bytes(all[1] as usize)?;
-    Ok(is_large(all[1] as usize))
+    let total = all[1] as usize;
+    Ok(is_large(total) || matches!(pattern, Pattern::AllToAll) && total > SMALL * comm.size())
 }
 
 /// The sizes of this rank's incoming blocks, and whether the data is large.
 fn learn_sizes(comm: &Comm, pattern: Pattern, outgoing: &[Source]) -> Result<(Sizes, bool)> {
     const WORD: usize = size_of::<usize>();
-    let own = Sizes::from_iter(outgoing.iter().map(|block| block.len()));
+    let mut own = Sizes::from_iter(outgoing.iter().map(|block| block.len()));
     let mut sizes = Sizes::from_elem(0, comm.peers());
     match pattern {
         Pattern::AllToAll => {
+            // Each rank tells all others in the top bit whether it has a block that is not small.
+            const FLAG: usize = 1 << (usize::BITS - 1);
+            let is_small = |&size: &usize| size <= SMALL && !is_large(size * comm.size());
+            let flag = if comm.is_inter() || !own.iter().all(is_small) { FLAG } else { 0 };
+            own.iter_mut().for_each(|size| *size |= flag);
             exchange_equal(comm, pattern, Source::of(&own), Target::of(&mut sizes), WORD)?;
-            Ok((sizes, false))
+            let large = sizes.iter().any(|size| size & FLAG != 0);
+            sizes.iter_mut().for_each(|size| *size &= !FLAG);
+            Ok((sizes, large))
         }
         Pattern::Gather(_) | Pattern::AllGather => {
             if matches!(pattern, Pattern::Gather(_)) {
@@ -168,25 +176,33 @@ fn learn_sizes(comm: &Comm, pattern: Pattern, outgoing: &[Source]) -> Result<(Si
     }
 }
 
-/// Blocks of the same sizes side by side in `scratch`, for those that lie too far apart.
-fn packed_like<'a, const WRITABLE: bool>(
+/// Runs `call` on the blocks as counts and offsets. Those that lie too far apart go through a
+/// packed copy.
+#[inline(always)]
+fn spread<const WRITABLE: bool>(
     blocks: &[Bytes<WRITABLE>],
-    scratch: &'a mut Scratch,
-) -> Result<Targets<'a>> {
-    let mut room = scratch.at_least(blocks.iter().map(|block| block.len()).sum())?;
-    Ok(blocks.iter().map(|block| room.split_off(block.len())).collect())
-}
-
-fn spread_packed<'a, const WRITABLE: bool>(
-    blocks: &[Bytes<'a, WRITABLE>],
     element: Element,
-) -> Result<Spread<'a, WRITABLE>> {
-    Spread::of(blocks, element.size)?.ok_or_else(|| {
-        error!(
-            Argument,
-            "the counts must fit int on an intercommunicator, or with FERRY_INT_COUNTS"
-        )
-    })
+    call: impl FnOnce(&Spread<WRITABLE>) -> Result<()>,
+) -> Result<()> {
+    let (mut spread, mut scratch, mut packed) = (Spread::default(), Scratch::default(), Vec::new());
+    if !spread.describe(blocks, element.size)? {
+        let mut rest = scratch.at_least(blocks.iter().map(|block| block.len()).sum())?;
+        packed.extend(blocks.iter().map(|block| rest.split_off(block.len())));
+        packed.iter().zip(blocks).for_each(|(copy, block)| copy.copy_from(block.as_source()));
+        if !spread
+            .describe(&Vec::from_iter(packed.iter().map(|copy| copy.restricted())), element.size)?
+        {
+            bail!(
+                Argument,
+                "the counts must fit int on an intercommunicator, or with FERRY_INT_COUNTS"
+            );
+        }
+    }
+    call(&spread)?;
+    for (copy, room) in packed.iter().zip(blocks.iter().filter_map(|block| block.as_target())) {
+        room.copy_from(copy.as_source());
+    }
+    Ok(())
 }
 
 fn gather(
@@ -197,17 +213,12 @@ fn gather(
     element: Element,
     root: Option<i32>,
 ) -> Result<()> {
-    let (mpi, own) = (comm.state().mpi, outgoing.first().copied().unwrap_or(Source::EMPTY));
-    if let Some(spread) = Spread::of(incoming, element.size)? {
-        let in_place =
-            pattern.own(comm, outgoing).is_some_and(|(_, index)| own.overlaps(incoming[index]));
-        return mpi.gather_blocks((!in_place).then_some(own), &spread, root);
-    }
-    let mut scratch = Scratch::default();
-    let packed = packed_like(incoming, &mut scratch)?;
-    mpi.gather_blocks(Some(own), &spread_packed(&packed, element)?, root)?;
-    incoming.iter().zip(packed).for_each(|(room, block)| room.copy_from(block.as_source()));
-    Ok(())
+    let own = outgoing.first().copied().unwrap_or(Source::EMPTY);
+    let in_place =
+        pattern.own(comm, outgoing).is_some_and(|(_, index)| own.overlaps(incoming[index]));
+    spread(incoming, element, |all| {
+        comm.state().mpi.gather_blocks((!in_place).then_some(own), all, root)
+    })
 }
 
 fn scatter(
@@ -218,18 +229,12 @@ fn scatter(
     element: Element,
     root: i32,
 ) -> Result<()> {
-    let (mpi, room) = (comm.state().mpi, incoming.first().copied().unwrap_or(Target::EMPTY));
+    let room = incoming.first().copied().unwrap_or(Target::EMPTY);
     let in_place =
         pattern.own(comm, outgoing).is_some_and(|(own, _)| own.is_empty() || own.is(room));
-    let room = (!in_place).then_some(room);
-    if let Some(spread) = Spread::of(outgoing, element.size)? {
-        return mpi.scatter_blocks(&spread, room, root);
-    }
-    let mut scratch = Scratch::default();
-    let packed = packed_like(outgoing, &mut scratch)?;
-    packed.iter().zip(outgoing).for_each(|(copy, block)| copy.copy_from(*block));
-    let packed = Vec::from_iter(packed.iter().map(|copy| copy.as_source()));
-    mpi.scatter_blocks(&spread_packed(&packed, element)?, room, root)
+    spread(outgoing, element, |all| {
+        comm.state().mpi.scatter_blocks(all, (!in_place).then_some(room), root)
+    })
 }
 
 fn exchange_any_size(
@@ -237,6 +242,8 @@ fn exchange_any_size(
     pattern: Pattern,
     outgoing: &[Source],
     incoming: &[Target],
+    element: Element,
+    large: bool,
 ) -> Result<()> {
     let mut from = SmallVec::<[Source; 8]>::from_elem(Source::EMPTY, comm.peers());
     let mut to = Targets::from_elem(Target::EMPTY, comm.peers());
@@ -249,5 +256,9 @@ fn exchange_any_size(
         to[rank].copy_from(from[rank]);
         (from[rank], to[rank]) = (Source::EMPTY, Target::EMPTY);
     }
-    comm.state().mpi.exchange_blocks(&from, &to)
+    let mpi = comm.state().mpi;
+    if large {
+        return mpi.exchange_blocks(&from, &to);
+    }
+    spread(&from, element, |from| spread(&to, element, |to| mpi.all_to_all_blocks(from, to)))
 }

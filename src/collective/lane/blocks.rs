@@ -30,15 +30,16 @@ struct Exchange<'a, F> {
     sources: Range<usize>,
     block_for: F,
     /// What the bundles brought, if there were any.
-    arrived: Option<Arrived>,
+    arrived: Option<Box<Arrived>>,
 }
 
-impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
+impl<'a, F: Fn(usize) -> Option<Source<'a>> + Copy> Exchange<'a, F> {
     #[inline(always)]
     fn new(round: &'a Round<'a>, pattern: Pattern, block_for: F) -> Result<Self> {
-        let arrived = (round.size() > MOST_RANKS_UNBUNDLED)
-            .then(|| bundles::route(round, pattern, &block_for))
-            .transpose()?;
+        let mut arrived = None;
+        if round.size() > MOST_RANKS_UNBUNDLED {
+            arrived = Some(bundles::route(round, pattern, &{ block_for })?);
+        }
         Ok(Self {
             round,
             step: Step::new(round),
@@ -54,11 +55,10 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
         let method = wait::method_for(count - usize::from(destinations.contains(&rank)));
         // Each rank starts with its neighbour, so that they do not all turn to the same one.
         let first = if count > 1 { rank + 1 } else { 0 };
-        for to in (0..count)
-            .map(|index| destinations.start + wrap(first + index, count))
-            .filter(|&to| to != rank)
-        {
+        for index in 0..count {
+            let to = destinations.start + wrap(first + index, count);
             match ((self.block_for)(to), self.arrived.is_some()) {
+                _ if to == rank => {}
                 (Some(block), bundling) if !bundling || block.len() > LARGEST_BUNDLED => {
                     self.step.send_described(to, block.into(), [0; 2], method)?
                 }
@@ -87,24 +87,59 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>>> Exchange<'a, F> {
         Ok(sizes)
     }
 
-    /// `rooms` has one for each source.
+    /// Asks for the room of each source in turn.
     #[inline(always)]
-    fn receive(&mut self, rooms: impl Iterator<Item = Target<'a>>) -> Result<()> {
-        for (from, room) in self.sources.clone().zip(rooms) {
+    fn receive(&mut self, mut room_at: impl FnMut(usize) -> Target<'a>) -> Result<()> {
+        for from in self.sources.clone() {
+            let room = room_at(from - self.sources.start);
             if from == self.round.rank() {
                 self.step.copy((self.block_for)(from).unwrap_or(Source::EMPTY), room);
-            } else if let Some(arrived) = &self.arrived {
-                self.round.check_size(from, arrived.size(from).unwrap_or(0), room.len())?;
-                match room.len() > LARGEST_BUNDLED {
-                    true => self.step.receive(from, room),
-                    false => room.copy_from(arrived.block(from)),
-                }
-            } else {
+            } else if !self
+                .arrived
+                .as_ref()
+                .map_or(Ok(false), |arrived| arrived.deliver(self.round, from, room))?
+            {
                 self.step.receive(from, room);
             }
         }
         self.step.finish()
     }
+}
+
+#[inline(always)]
+fn signature_of(pattern: Pattern, element: Element) -> Signature {
+    match pattern {
+        Pattern::Gather(root) => Signature::new(Call::Gather, element).rooted(root.rank()),
+        Pattern::Scatter(root) => Signature::new(Call::Scatter, element).rooted(root.rank()),
+        Pattern::AllGather => Signature::new(Call::AllGather, element),
+        Pattern::AllToAll => Signature::new(Call::AllToAll, element),
+    }
+}
+
+/// `from` and `to` hold this rank's blocks, of `block` bytes each, side by side.
+#[inline(never)]
+pub fn exchange_equal(
+    comm: &Comm,
+    lane: &Lane,
+    pattern: Pattern,
+    from: Source,
+    to: Target,
+    block: usize,
+    element: Element,
+) -> Result<()> {
+    round::run(
+        comm,
+        lane,
+        signature_of(pattern, element),
+        #[inline(always)]
+        |round, _| {
+            let mut exchange = Exchange::new(round, pattern, move |peer| {
+                Some(from.block(pattern.index_for(peer), block))
+            })?;
+            exchange.send(pattern.destinations(comm))?;
+            exchange.receive(|index| to.block(index, block))
+        },
+    )
 }
 
 #[inline]
@@ -116,30 +151,30 @@ pub(in crate::collective) fn exchange(
     incoming: Incoming,
     element: Element,
 ) -> Result<()> {
-    let signature = match pattern {
-        Pattern::Gather(root) => Signature::new(Call::Gather, element).rooted(root.rank()),
-        Pattern::Scatter(root) => Signature::new(Call::Scatter, element).rooted(root.rank()),
-        Pattern::AllGather => Signature::new(Call::AllGather, element),
-        Pattern::AllToAll => Signature::new(Call::AllToAll, element),
-    };
-    round::run(comm, lane, signature, |round, _| {
-        let mut exchange =
-            Exchange::new(round, pattern, |to| Some(pattern.block_for(outgoing, to)))?;
-        exchange.send(pattern.destinations(comm))?;
-        let placed;
-        let rooms = match incoming {
-            Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. } => blocks,
-            Incoming::Unknown(_) if exchange.sources.is_empty() => &[],
-            Incoming::Unknown(place) => {
-                let sizes = SmallVec::<[usize; 8]>::from_iter(
-                    exchange.sizes()?.iter().map(|size| size.unwrap_or(0)),
-                );
-                placed = place(&sizes)?;
-                &placed[..]
-            }
-        };
-        exchange.receive(rooms.iter().copied())
-    })
+    round::run(
+        comm,
+        lane,
+        signature_of(pattern, element),
+        #[inline(always)]
+        |round, _| {
+            let mut exchange =
+                Exchange::new(round, pattern, move |to| Some(pattern.block_for(outgoing, to)))?;
+            exchange.send(pattern.destinations(comm))?;
+            let placed;
+            let rooms = match incoming {
+                Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. } => blocks,
+                Incoming::Unknown(_) if exchange.sources.is_empty() => &[],
+                Incoming::Unknown(place) => {
+                    let sizes = SmallVec::<[usize; 8]>::from_iter(
+                        exchange.sizes()?.iter().map(|size| size.unwrap_or(0)),
+                    );
+                    placed = place(&sizes)?;
+                    &placed[..]
+                }
+            };
+            exchange.receive(|index| rooms[index])
+        },
+    )
 }
 
 pub(in crate::collective) fn exchange_sparse<'a>(
@@ -157,8 +192,6 @@ pub(in crate::collective) fn exchange_sparse<'a>(
         let sizes = exchange.sizes()?;
         let present = sizes.iter().enumerate().filter_map(|(from, size)| Some((from, (*size)?)));
         let mut rooms = place(&SmallVec::<[_; 8]>::from_iter(present))?.into_iter();
-        exchange.receive(
-            sizes.iter().map(|size| size.and_then(|_| rooms.next()).unwrap_or(Target::EMPTY)),
-        )
+        exchange.receive(|from| sizes[from].and_then(|_| rooms.next()).unwrap_or(Target::EMPTY))
     })
 }

@@ -50,8 +50,14 @@ impl Arrived {
         self.index[from].as_ref().map(|(size, _)| *size)
     }
 
-    pub fn block(&self, from: usize) -> Source<'_> {
-        self.index[from].clone().map_or(Source::EMPTY, |(_, place)| Source::of(&self.bundle[place]))
+    /// Fills `room` if the block came along, and says whether it did.
+    pub fn deliver(&self, round: &Round, from: usize, room: Target) -> Result<bool> {
+        let (size, place) = self.index[from].clone().unwrap_or_default();
+        round.check_size(from, size, room.len())?;
+        if size <= LARGEST_BUNDLED {
+            room.copy_from(Source::of(&self.bundle[place]));
+        }
+        Ok(size <= LARGEST_BUNDLED)
     }
 }
 
@@ -70,7 +76,7 @@ pub fn route<'a>(
     round: &Round,
     pattern: Pattern,
     block_for: &dyn Fn(usize) -> Option<Source<'a>>,
-) -> Result<Arrived> {
+) -> Result<Box<Arrived>> {
     let (rank, size) = (round.rank(), round.size());
     let for_all = matches!(pattern, Pattern::AllGather);
     let mut held = Vec::new();
@@ -120,5 +126,5 @@ pub fn route<'a>(
         index[usize::from(label.from)] =
             Some((label.size as usize, entry.start + size_of::<Label>()..entry.end));
     }
-    Ok(Arrived { bundle: held, index })
+    Ok(Box::new(Arrived { bundle: held, index }))
 }

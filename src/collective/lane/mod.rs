@@ -6,9 +6,10 @@ mod reduce;
 mod round;
 mod signature;
 mod step;
+mod transfers;
 mod tree;
 
-pub(super) use blocks::{exchange, exchange_sparse};
-pub(super) use reduce::fold;
+pub(super) use blocks::{exchange, exchange_equal, exchange_sparse};
+pub(super) use reduce::{LARGEST_SHORT, fold, fold_short};
 pub use round::unmet_collective;
 pub(super) use tree::{barrier, broadcast, broadcast_any, receive_broadcast};

@@ -13,11 +13,68 @@ use crate::collective::{Fold, Reducer};
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::link::{Lane, Method};
-use crate::memory::{Source, Target};
+use crate::memory::{Scratch, Source, Target};
 
 /// Long arrays go segment by segment, so that a rank's share of one stays in its cache.
 const SHARE: usize = 128 << 10;
 const LARGEST_SEGMENT: usize = 4 << 20;
+
+pub const LARGEST_SHORT: usize = 128;
+/// A larger buffer is not kept for the next call.
+const LARGEST_KEPT_SCRATCH: usize = 1 << 20;
+
+/// The signature, and the root if there is one.
+#[inline(always)]
+fn describe(fold: Fold, bytes: usize, reducer: &Reducer) -> (Signature, Option<usize>) {
+    let of = |call| {
+        Signature::new(call, reducer.element)
+            .combining(reducer.as_builtin().map(|(op, _)| op))
+            .of_bytes(bytes)
+    };
+    match fold {
+        Fold::ToRoot(root) => (of(Call::Reduce).rooted(root as usize), Some(root as usize)),
+        Fold::ToAll => (of(Call::AllReduce), None),
+        Fold::Inclusive => (of(Call::Scan), None),
+        Fold::Exclusive => (of(Call::ExclusiveScan), None),
+    }
+}
+
+/// `fold` for a built-in operation on at most `LARGEST_SHORT` bytes, which needs no segments.
+#[inline(always)]
+pub fn fold_short(
+    comm: &Comm,
+    lane: &Lane,
+    fold: Fold,
+    input: Source,
+    output: Target,
+    reducer: &Reducer,
+) -> Result<()> {
+    let (signature, root) = describe(fold, input.len(), reducer);
+    round::run(
+        comm,
+        lane,
+        signature,
+        #[inline(always)]
+        |round, scratch| {
+            let work = Work { round, reducer, landing: Target::EMPTY };
+            let spare = if fold == Fold::ToAll {
+                Target::EMPTY
+            } else {
+                scratch.at_least(2 * LARGEST_SHORT)?
+            };
+            let partial = |index| spare.block(index, input.len());
+            match fold {
+                Fold::ToAll => work.reduce(input, output, None),
+                Fold::ToRoot(_) => work.reduce(
+                    input,
+                    if root == Some(comm.rank()) { output } else { partial(0) },
+                    root,
+                ),
+                _ => work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive),
+            }
+        },
+    )
+}
 
 #[inline(never)]
 pub(in crate::collective) fn fold(
@@ -29,52 +86,42 @@ pub(in crate::collective) fn fold(
     reducer: &Reducer,
 ) -> Result<()> {
     let (element, bytes) = (reducer.element, input.len());
-    let (signature, root) = match fold {
-        Fold::ToRoot(root) => {
-            (Signature::new(Call::Reduce, element).rooted(root as usize), Some(root as usize))
+    let (signature, root) = describe(fold, bytes, reducer);
+    round::run(comm, lane, signature, |round, scratch| {
+        let mut segment = bytes;
+        if bytes > SHARE {
+            let most = LARGEST_SEGMENT.min(SHARE * comm.size());
+            segment = bytes.min((most / element.size).max(1) * element.size);
         }
-        Fold::ToAll => (Signature::new(Call::AllReduce, element), None),
-        Fold::Inclusive => (Signature::new(Call::Scan, element), None),
-        Fold::Exclusive => (Signature::new(Call::ExclusiveScan, element), None),
-    };
-    let signature = signature.combining(reducer.as_builtin().map(|(op, _)| op)).of_bytes(bytes);
-    round::run(
-        comm,
-        lane,
-        signature,
-        #[inline(always)]
-        |round, scratch| {
-            let mut segment = bytes;
-            if bytes > SHARE {
-                let most = LARGEST_SEGMENT.min(SHARE * comm.size());
-                segment = bytes.min((most / element.size).max(1) * element.size);
-            }
-            let has_output = root.is_none_or(|root| root == comm.rank());
-            let is_scan = matches!(fold, Fold::Inclusive | Fold::Exclusive);
-            let spares = if is_scan { 2 } else { usize::from(!has_output) };
-            let mut spare = scratch
-                .at_least((spares + usize::from(reducer.as_builtin().is_none())) * segment)?;
-            let partials = spare.split_off(spares * segment);
-            let work = Work { round, reducer, landing: spare };
-            let mut start = 0;
-            loop {
-                let range = start..bytes.min(start + segment);
-                let (input, partial) =
-                    (input.slice(range.clone()), |index| partials.block(index, range.len()));
-                let output = if has_output { output.slice(range.clone()) } else { partial(0) };
-                match is_scan {
-                    true => {
-                        work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive)?
-                    }
-                    false => work.reduce(input, output, root)?,
+        let has_output = root.is_none_or(|root| root == comm.rank());
+        let is_scan = matches!(fold, Fold::Inclusive | Fold::Exclusive);
+        let spares = if is_scan { 2 } else { usize::from(!has_output) };
+        let mut spare =
+            scratch.at_least((spares + usize::from(reducer.as_builtin().is_none())) * segment)?;
+        let partials = spare.split_off(spares * segment);
+        let work = Work { round, reducer, landing: spare };
+        let mut start = 0;
+        loop {
+            let range = start..bytes.min(start + segment);
+            let (input, partial) =
+                (input.slice(range.clone()), |index| partials.block(index, range.len()));
+            let output = if has_output { output.slice(range.clone()) } else { partial(0) };
+            match is_scan {
+                true => {
+                    work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive)?
                 }
-                start = range.end;
-                if start == bytes {
-                    return Ok(());
-                }
+                false => work.reduce(input, output, root)?,
             }
-        },
-    )
+            start = range.end;
+            if start == bytes {
+                break;
+            }
+        }
+        if scratch.target().len() > LARGEST_KEPT_SCRATCH {
+            *scratch = Scratch::default();
+        }
+        Ok(())
+    })
 }
 
 struct Work<'a> {
@@ -114,7 +161,7 @@ impl Cube {
 }
 
 impl Work<'_> {
-    #[inline(always)]
+    #[inline(never)]
     fn give(&self, to: usize, data: Source) -> Result<()> {
         let mut step = Step::new(self.round);
         step.send_described(to, data.into(), [0; 2], Method::Pieces)?;
@@ -137,12 +184,6 @@ impl Work<'_> {
         giving: Option<(usize, Source)>,
     ) -> Result<()> {
         let theirs_first = peer < self.round.rank();
-        let kernel = self.reducer.as_builtin().map(|(_, kernel)| kernel);
-        let consume = |at: usize, theirs: Source| {
-            let (own, out) = (own.slice(at..at + theirs.len()), out.slice(at..at + theirs.len()));
-            let (left, right) = if theirs_first { (theirs, own) } else { (own, theirs) };
-            kernel.expect("only kernels consume").apply(left, right, out);
-        };
         let mut step = Step::new(self.round);
         if let Some((to, data)) = giving {
             step.send_described(to, data.into(), [0; 2], Method::Pieces)?;
@@ -150,14 +191,39 @@ impl Work<'_> {
                 step.finish()?;
             }
         }
-        if kernel.is_some() {
-            step.consume(peer, own.len(), &consume);
-            return step.finish();
-        }
+        let Some((_, kernel)) = self.reducer.as_builtin() else {
+            return self.merge_by_caller(step, peer, own, out);
+        };
+        step.consume(
+            peer,
+            own.len(),
+            #[inline(always)]
+            move |at: usize, theirs: Source| {
+                let (own, out) =
+                    (own.slice(at..at + theirs.len()), out.slice(at..at + theirs.len()));
+                let (left, right) = if theirs_first { (theirs, own) } else { (own, theirs) };
+                kernel.apply(left, right, out);
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn merge_apart(&self, peer: usize, own: Source, out: Target) -> Result<()> {
+        self.merge(peer, own, out, None)
+    }
+
+    #[inline(never)]
+    fn merge_by_caller<'s>(
+        &'s self,
+        mut step: Step<'s>,
+        peer: usize,
+        own: Source,
+        out: Target,
+    ) -> Result<()> {
         let theirs = self.landing.slice(0..own.len());
         step.receive(peer, theirs);
         step.finish()?;
-        if theirs_first {
+        if peer < self.round.rank() {
             return self.reducer.apply(theirs.as_source(), own, out);
         }
         self.reducer.combine(own, theirs)?;
@@ -176,7 +242,7 @@ impl Work<'_> {
                 self.give(mate, input)?;
                 return if root.is_none() { self.take(mate, output) } else { Ok(()) };
             }
-            self.merge(mate, input, output, None)?;
+            self.merge_apart(mate, input, output)?;
             own = output.as_source();
         }
         let one_record = input.len() <= self.round.lane.collective_pipes()[0].largest_whole();

@@ -6,9 +6,6 @@ use crate::error::{Error, Result, Status};
 use crate::link::{Envelope, Lane, Pipe};
 use crate::memory::Scratch;
 
-/// A larger buffer is not kept for the next call.
-const LARGEST_KEPT_SCRATCH: usize = 1 << 20;
-
 pub struct Round<'a> {
     pub comm: &'a Comm,
     pub lane: &'a Lane,
@@ -39,7 +36,7 @@ pub fn run(
     if let Some(failure) = lane.board().failure() {
         return Err(failure);
     }
-    let notice = lane.notice(comm.rank());
+    let notice = lane.own_notice();
     let round = Round { comm, lane, number: notice.finished(), signature };
     let interruption = Interruption(&round);
     let mut result = body(&round, &mut scratch);
@@ -48,9 +45,7 @@ pub fn run(
         Ok(()) => notice.set_finished(round.number.wrapping_add(1)),
         Err(error) => result = Err(first_failure(lane, error)),
     }
-    if scratch.target().len() > LARGEST_KEPT_SCRATCH {
-        *scratch = Scratch::default();
-    }
+
     result
 }
 
@@ -75,6 +70,11 @@ impl<'a> Round<'a> {
     #[inline]
     pub fn pipe(&self, peer: usize) -> &'a Pipe {
         self.lane.collectives(peer)
+    }
+
+    #[inline(always)]
+    pub fn envelope(&self, bytes: usize, dims: [u64; 2]) -> Envelope {
+        Envelope { number: self.number, label: self.signature.0, bytes, dims }
     }
 
     #[inline(always)]

@@ -29,14 +29,23 @@ pub(super) fn wrap(rank: usize, size: usize) -> usize {
 
 pub(in crate::collective) fn barrier(comm: &Comm, lane: &Lane) -> Result<()> {
     let (rank, size) = (comm.rank(), comm.size());
-    round::run(comm, lane, Signature::new(Call::Barrier, Element::BYTE), |round, _| {
-        distances(size).try_for_each(|distance| {
-            let mut step = Step::new(round);
-            step.send(wrap(rank + distance, size), Source::EMPTY)?;
-            step.receive(wrap(rank + size - distance, size), Target::EMPTY);
-            step.finish()
-        })
-    })
+    round::run(
+        comm,
+        lane,
+        Signature::new(Call::Barrier, Element::BYTE),
+        #[inline(always)]
+        |round, _| {
+            distances(size).try_for_each(
+                #[inline(always)]
+                |distance| {
+                    let mut step = Step::new(round);
+                    step.send(wrap(rank + distance, size), Source::EMPTY)?;
+                    step.receive(wrap(rank + size - distance, size), Target::EMPTY);
+                    step.finish()
+                },
+            )
+        },
+    )
 }
 
 struct Tree<'a> {

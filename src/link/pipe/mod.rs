@@ -213,10 +213,11 @@ impl Pipe {
         fill(body);
         label_bytes.copy_from(Source::of(&[label]));
         self.writer.publish(&self.outward, LABEL + len, tag);
-        // The reader polls the next line, but those after it can be claimed ahead of time.
-        let ahead = self.writer.body(&self.outward) + LINE;
+        // Start to claim the next record's lines. A prefetch does not do that for a polled line.
+        let next = self.writer.body(&self.outward);
+        self.outward.bytes(next, LABEL).copy_from(Source::of(&[0u64]));
         for line in 0..((len + 2 * LABEL - 1) / LINE).min(LINES_CLAIMED_AHEAD) {
-            prefetch_for_write(self.outward.records.wrapping_add(ahead + line * LINE));
+            prefetch_for_write(self.outward.records.wrapping_add(next + (line + 1) * LINE));
         }
         true
     }

@@ -64,10 +64,10 @@ impl Pipe {
     pub fn peek_whole(&self) -> Option<Whole<'_>> {
         let record = self.reader.peek(&self.inward)?;
         let is_whole = Form::Whole.is_in(record.tag) && !self.gave_up_receiving.load(Relaxed);
-        is_whole.then(|| Whole {
-            envelope: self.envelope_of_whole(record),
-            payload: self.payload(record),
-        })
+        if !is_whole {
+            return None;
+        }
+        Some(Whole { envelope: self.envelope_of_whole(record), payload: self.payload(record) })
     }
 
     #[inline(always)]
