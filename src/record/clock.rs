@@ -21,6 +21,8 @@ static ORIGIN: LazyLock<Origin> =
     LazyLock::new(|| Origin { steady: Instant::now(), calendar: SystemTime::now() });
 static LAST_TICK: AtomicU64 = AtomicU64::new(0);
 
+/// Cold, so that the short calls, which do without it, need not save registers for it.
+#[cold]
 pub fn exact() -> u64 {
     ORIGIN.steady.elapsed().as_nanos() as u64
 }

@@ -46,6 +46,14 @@ pub fn start(world_rank: usize) -> Result<()> {
     Ok(())
 }
 
+/// Makes the statistics cheaper where no two threads call at once. Only right after [`start`].
+pub fn assume_serial_calls() {
+    // A trace shows which thread made a call.
+    if enabled() && !timeline::is_open() {
+        Recorder::share_between_threads();
+    }
+}
+
 /// Whether the settings ask for recording.
 pub fn is_wanted() -> bool {
     settings::get().stats || settings::get().trace.is_some()

@@ -1,8 +1,8 @@
-//! The record of one thread. Only that thread writes it.
+//! The record of one thread, or of threads that take turns. It has one writer at a time.
 
 use std::cell::Cell;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use super::counters::{Counters, LiveCounters, LiveTraffic, Tally};
 use super::timeline::{self, Span, Spans};
@@ -18,6 +18,10 @@ const NO_CALL: usize = usize::MAX;
 /// one, so there are only as many as there were threads at one time.
 static ALL: Mutex<Vec<&'static Recorder>> = Mutex::new(Vec::new());
 static IDLE: Mutex<Vec<&'static Recorder>> = Mutex::new(Vec::new());
+
+/// Serves all threads if their calls never overlap. In a shared library, reaching a thread-local
+/// costs as much as the counting itself.
+static SHARED: OnceLock<&'static Recorder> = OnceLock::new();
 
 thread_local! {
     // Apart from `LEASE`, since a value with a destructor is slower to reach.
@@ -50,7 +54,7 @@ impl Entry {
     #[cold]
     fn choose_clock(&self) {
         let so_far = self.counters.nanoseconds.get();
-        let mean = (so_far - self.nanoseconds_before_window.get()) / WINDOW_CALLS;
+        let mean = so_far.saturating_sub(self.nanoseconds_before_window.get()) / WINDOW_CALLS;
         self.nanoseconds_before_window.set(so_far);
         self.coarse.store(mean < SHORT_CALL_NANOSECONDS && clock::start_ticking(), Relaxed);
     }
@@ -74,20 +78,31 @@ struct Trace {
     before: Counters,
 }
 
+impl Trace {
+    #[cold]
+    fn begin_call(trace: &Mutex<Self>, entry: &Entry) {
+        lock(trace).before = entry.counters.read();
+    }
+}
+
 impl Recorder {
     pub fn all() -> Vec<&'static Self> {
         lock(&ALL).clone()
     }
 
+    pub fn share_between_threads() {
+        SHARED.get_or_init(Self::register_new);
+    }
+
     /// Returns `None` if a call is open already.
     pub fn begin_call(operation: Operation) -> Option<&'static Self> {
-        let recorder = CURRENT.get().unwrap_or_else(Self::lease);
+        let recorder = Self::current().unwrap_or_else(Self::lease);
         if recorder.open.load(Relaxed) != NO_CALL {
             return None;
         }
         let entry = &recorder.entries[operation as usize];
         if let Some(trace) = &recorder.trace {
-            lock(trace).before = entry.counters.read();
+            Trace::begin_call(trace, entry);
         }
         recorder.open.store(operation as usize, Relaxed);
         recorder.call_began.set(entry.now());
@@ -96,9 +111,9 @@ impl Recorder {
 
     pub fn end_call(&self) {
         let operation = self.open.load(Relaxed);
-        let entry = &self.entries[operation];
+        let Some(entry) = self.entries.get(operation) else { return };
         self.open.store(NO_CALL, Relaxed);
-        entry.counters.nanoseconds.add(entry.now() - self.call_began.get());
+        entry.counters.nanoseconds.add(entry.now().saturating_sub(self.call_began.get()));
         entry.counters.calls.add(1);
         if let Some(trace) = &self.trace {
             self.trace_call(trace, Operation::ALL[operation]);
@@ -121,7 +136,10 @@ impl Recorder {
     pub fn end_waiting(&self) {
         self.waiting.store(false, Relaxed);
         if let Some(entry) = self.open_entry() {
-            entry.counters.waiting_nanoseconds.add(entry.now() - self.waiting_began.get());
+            entry
+                .counters
+                .waiting_nanoseconds
+                .add(entry.now().saturating_sub(self.waiting_began.get()));
         }
     }
 
@@ -164,17 +182,22 @@ impl Recorder {
     }
 
     #[inline]
+    fn current() -> Option<&'static Self> {
+        SHARED.get().copied().or_else(|| CURRENT.get())
+    }
+
+    #[inline]
     fn open_entry(&self) -> Option<&Entry> {
         self.entries.get(self.open.load(Relaxed))
     }
 
     #[inline]
     fn open_call() -> Option<(&'static Self, &'static Entry)> {
-        let recorder = CURRENT.get()?;
+        let recorder = Self::current()?;
         Some((recorder, recorder.open_entry()?))
     }
 
-    #[inline(never)]
+    #[cold]
     fn trace_call(&self, trace: &Mutex<Trace>, operation: Operation) {
         let mut trace = lock(trace);
         let (before, after) = (trace.before, self.counters(operation));

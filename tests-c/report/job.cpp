@@ -109,8 +109,10 @@ int main(int argc, char** argv) {
                                                     {"last_rank_abstains", last_rank_abstains},
                                                     {"many_calls", many_calls},
                                                     {"sum_then_abort", sum_then_abort}};
+  const auto scenario = scenarios.at(argc == 2 ? argv[1] : "");
+  const int threads = scenario == many_calls ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
-  scenarios.at(argc == 2 ? argv[1] : "")();
+  MPI_Init_thread(&argc, &argv, threads, &provided);
+  scenario();
   MPI_Finalize();
 }
