@@ -1,0 +1,2 @@
+ferry_add_example(particles particles.cpp)
+ferry_add_test(particles PROGRAM particles RANKS 1 4)
