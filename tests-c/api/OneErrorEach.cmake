@@ -1,0 +1,23 @@
+# Runs the command COMPILE on SOURCE. Its errors must be exactly those that the source announces.
+cmake_minimum_required(VERSION 3.22)
+
+execute_process(COMMAND ${COMPILE} "${SOURCE}" ERROR_VARIABLE output)
+string(REGEX REPLACE "[][;]" "" output "${output}")
+string(REGEX MATCHALL "error: [^\n]*" errors "${output}")
+file(READ "${SOURCE}" source)
+string(REGEX MATCHALL "// refused: [^\n]*" announced "${source}")
+list(TRANSFORM announced REPLACE "// refused: " "")
+
+foreach(text IN LISTS announced)
+  set(matching ${errors})
+  list(FILTER matching INCLUDE REGEX "ferry: .*${text}")
+  if(NOT matching)
+    message(FATAL_ERROR "An error with \"${text}\" is missing:\n${output}")
+  endif()
+  list(GET matching 0 first)
+  list(FIND errors "${first}" position)
+  list(REMOVE_AT errors ${position})
+endforeach()
+if(errors OR NOT announced)
+  message(FATAL_ERROR "These errors were not announced: ${errors}\n${output}")
+endif()

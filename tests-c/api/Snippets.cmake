@@ -1,0 +1,30 @@
+# Turns the C++ blocks of a Markdown page into sources, so that the docs cannot drift from the API.
+
+# Appends a source file to the list `whole` for each block that has an #include. Every other block
+# becomes a test, in which `comm` is all ranks, and is appended to the text `fragments`.
+function(ferry_extract_snippets page whole fragments)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+  cmake_path(GET page STEM stem)
+  string(MAKE_C_IDENTIFIER "${stem}" stem)
+  file(READ "${page}" rest)
+  set(number 0)
+  while(rest MATCHES "```(cpp|c\\+\\+)\n(.*)")
+    set(rest "${CMAKE_MATCH_2}")
+    string(FIND "${rest}" "```" end)
+    string(SUBSTRING "${rest}" 0 ${end} code)
+    math(EXPR number "${number} + 1")
+    if(code MATCHES "#include")
+      set(source "${CMAKE_CURRENT_BINARY_DIR}/${stem}_${number}.cpp")
+      ferry_write_if_changed("${source}" "${code}")
+      list(APPEND ${whole} "${source}")
+    else()
+      string(APPEND ${fragments} "TEST_F(Snippets, ${stem}${number}) {\n${code}}\n")
+    endif()
+  endwhile()
+  set(${whole} "${${whole}}" PARENT_SCOPE)
+  set(${fragments} "${${fragments}}" PARENT_SCOPE)
+endfunction()
+
+function(ferry_write_if_changed path text)
+  file(CONFIGURE OUTPUT "${path}" CONTENT "@text@" @ONLY)
+endfunction()
