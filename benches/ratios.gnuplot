@@ -12,7 +12,7 @@ set xtics ("8 B" 8, "64 B" 64, "512 B" 512, "4 KiB" 2**12, "32 KiB" 2**15, "256 
 set format y "%gx"
 set xlabel "Size of a block"
 set ylabel "Plain MPI's time over Ferry's"
-set grid linecolor rgb "#dddddd" dashtype solid
+set grid xtics ytics linetype 1 linecolor rgb "#dddddd"
 set key above
 set arrow from graph 0, first 1 to graph 1, first 1 nohead front
 
@@ -24,7 +24,7 @@ ratio(i, buffers) = strcol("group") eq word(groups, i) && strcol("buffers") eq b
                     ? column("ratio") : NaN
 
 plot for [i = 1:words(groups)] figures using (size(i)):(ratio(i, "reused")) \
-       with points pointtype 7 pointsize 0.35 linecolor rgb word(colours, i) title word(groups, i), \
+       with points pointtype 7 pointsize 0.45 linecolor rgb word(colours, i) title word(groups, i), \
      for [i = 1:words(groups)] figures using (size(i)):(ratio(i, "fresh")) \
        with points pointtype 8 pointsize 0.6 linecolor rgb word(colours, i) notitle, \
      keyentry with points pointtype 8 pointsize 0.6 linecolor "black" title "into fresh buffers"
