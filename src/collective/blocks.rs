@@ -35,7 +35,6 @@ fn accept(comm: &Comm, pattern: Pattern, outgoing: &[Source], rooms: &[Target]) 
 }
 
 /// The general form. `Pattern` says which blocks a rank has.
-#[inline]
 pub fn exchange(
     comm: &Comm,
     pattern: Pattern,
@@ -58,6 +57,7 @@ pub fn exchange(
     }
 }
 
+#[inline(always)]
 fn route(
     comm: &Comm,
     pattern: Pattern,
@@ -67,12 +67,25 @@ fn route(
 ) -> Result<()> {
     record::payload(total(outgoing));
     match (comm.begin_collective(0)?, incoming) {
-        (Some(lane), incoming) => lane::exchange(comm, lane, pattern, outgoing, incoming, element),
+        (Some(lane), Incoming::Unknown(place)) => {
+            lane::exchange_unknown(comm, lane, pattern, element, outgoing, place)
+        }
+        (Some(lane), Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. }) => {
+            lane::exchange_known(
+                comm,
+                lane,
+                pattern,
+                element,
+                |index| outgoing[index],
+                |index| blocks[index],
+            )
+        }
         (None, Incoming::Unknown(place)) if comm.is_alone() => {
-            Ok(place(&[outgoing[0].len()])?[0].copy_from(outgoing[0]))
+            place(&[outgoing[0].len()]).map(|rooms| rooms[0].copy_from(outgoing[0]))
         }
         (None, Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. }) if comm.is_alone() => {
-            Ok(blocks[0].copy_from(outgoing[0]))
+            blocks[0].copy_from(outgoing[0]);
+            Ok(())
         }
         (None, incoming) => by_mpi::exchange(comm, pattern, outgoing, incoming, element),
     }

@@ -113,14 +113,13 @@ impl Pattern {
             in_place = own.is(incoming[index]).then_some(own);
         }
         // Mostly the rooms ascend, and the inputs lie before or behind them all.
-        let (mut span, mut ascends) = (usize::MAX..0, true);
+        let (mut start, mut end, mut ascends) = (usize::MAX, 0, true);
         for room in incoming.iter().filter(|room| !room.is_empty()).map(|room| room.addresses()) {
-            ascends &= span.end <= room.start;
-            span = span.start.min(room.start)..room.end;
+            ascends &= end <= room.start;
+            (start, end) = (start.min(room.start), room.end);
         }
-        let is_outside = |block: &Source| {
-            block.addresses().end <= span.start || span.end <= block.addresses().start
-        };
+        let is_outside =
+            |block: &Source| block.addresses().end <= start || end <= block.addresses().start;
         if ascends && outgoing.iter().all(is_outside) {
             Ok(())
         } else {

@@ -180,15 +180,7 @@ pub unsafe fn send(
     to: c_int,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    unsafe {
-        scalar(
-            comm,
-            view,
-            to,
-            #[inline(always)]
-            |comm, to, value, element| word::try_send(comm, to, value, element),
-        )
-    }
+    unsafe { scalar(comm, view, to, word::try_send) }
 }
 
 #[inline(always)]
@@ -199,13 +191,7 @@ pub unsafe fn receive(
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
     unsafe {
-        let status = scalar(
-            comm,
-            view,
-            from,
-            #[inline(always)]
-            |comm, from, room, element| word::try_receive(comm, from, room, element),
-        )?;
+        let status = scalar(comm, view, from, word::try_receive)?;
         ((*view).rows, (*view).cols) = (1, 1);
         Some(status)
     }

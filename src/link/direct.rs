@@ -180,9 +180,8 @@ impl Share {
         let part = index * self.chunk..self.bytes.min((index + 1) * self.chunk);
         self.taken += 1;
         // SAFETY: see `new`; the claim gave this chunk to this side alone.
-        if !handshake.has_failed()
-            && !unsafe { copy(self.side, self.pid, self.own, self.other, part) }
-        {
+        let copy_part = || unsafe { copy(self.side, self.pid, self.own, self.other, part) };
+        if !handshake.has_failed() && !copy_part() {
             handshake.failed.store(true, Relaxed);
         }
         handshake.finished.fetch_add(1, Release);

@@ -154,9 +154,10 @@ impl Communicator {
     /// Each peer's rank in `MPI_COMM_WORLD`; negative for a process of another job.
     pub fn world_ranks(self) -> Result<Vec<i32>> {
         let (peers, count) = match self.remote_size()? {
-            // SAFETY: as for `rank`.
             Some(count) => {
-                (Group::made_by(|out| unsafe { MPI_Comm_remote_group(self.0, out) })?, count)
+                // SAFETY: as for `rank`.
+                let make = |out| unsafe { MPI_Comm_remote_group(self.0, out) };
+                (Group::made_by(make)?, count)
             }
             None => (self.group()?, self.size()?),
         };

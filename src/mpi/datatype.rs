@@ -126,7 +126,7 @@ impl Datatype {
 
     /// The lower bound and the extent.
     pub(super) fn bounds(&self) -> Result<(isize, isize)> {
-        let (mut lower, mut extent) = (0, 0);
+        let (mut lower, mut extent): (MPI_Aint, MPI_Aint) = (0, 0);
         // SAFETY: a live datatype and places for the results.
         check(unsafe { MPI_Type_get_extent(self.raw, &mut lower, &mut extent) })?;
         Ok((lower as isize, extent as isize))

@@ -65,11 +65,13 @@ unsafe extern "C" fn run_kernel<const OP: usize>(
     }
 }
 
+type ByOp = [Option<(MPI_Datatype, MPI_Op)>; Op::ALL.len()];
+
 /// Ferry's operations, and the datatype and operation for each built-in reduction.
 struct Table {
     lent: MPI_Op,
     /// By kind, log2 of the size, and operation.
-    builtin: [[[Option<(MPI_Datatype, MPI_Op)>; Op::ALL.len()]; 6]; 6],
+    builtin: [[ByOp; 6]; 6],
 }
 
 // SAFETY: MPI's handles are valid on every thread.

@@ -16,8 +16,9 @@ use crate::error::Result;
 use crate::link::{Method, Progress};
 use crate::record;
 
-/// Polls with nothing else between them; a few microseconds.
+/// Polls with nothing else between them.
 const QUICK_POLLS: u32 = 64;
+const CROWDED_POLLS: u32 = 4;
 
 /// What a peer has to do before a wait can end. Numbers count a pair's messages from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,9 +71,17 @@ pub trait Pending {
     }
 }
 
+/// Between two quick polls. False once a wait has had `most` of them.
 #[inline(always)]
-fn quick_polls() -> u32 {
-    if comm::is_crowded() { 0 } else { QUICK_POLLS }
+fn pause(polls: u32, most: u32) -> bool {
+    if !comm::is_crowded() {
+        return polls < most;
+    }
+    // A yield may last for long, and MPI makes no progress meanwhile.
+    polls < CROWDED_POLLS && {
+        std::thread::yield_now();
+        true
+    }
 }
 
 /// How to send large messages to so many peers at once. The ring keeps the sender at work, which
@@ -89,10 +98,12 @@ pub fn briefly(mut is_ready: impl FnMut() -> Result<bool>) -> Result<bool> {
         return Ok(true);
     }
     let _waiting = record::Waiting::begin();
-    for _ in 0..16 * quick_polls() {
+    let mut polls = 0;
+    while pause(polls, 16 * QUICK_POLLS) {
         if is_ready()? {
             return Ok(true);
         }
+        polls += 1;
     }
     Ok(false)
 }
@@ -104,8 +115,8 @@ pub fn until(comm: &Comm, pending: &mut impl Pending) -> Result<()> {
         return Ok(());
     }
     let _waiting = record::Waiting::begin();
-    let (quick_polls, mut idle) = (quick_polls(), 0);
-    while idle < quick_polls {
+    let mut idle = 0;
+    while pause(idle, QUICK_POLLS) {
         match pending.poll()? {
             Progress::Done => return Ok(()),
             Progress::Moved => idle = 0,

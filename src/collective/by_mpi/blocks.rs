@@ -14,9 +14,7 @@ use crate::{record, settings};
 
 /// An all-to-all of such blocks goes by `MPI_Alltoallv`, which has less overhead. If they lie too
 /// far apart for it, they are cheap to copy.
-const SMALL: usize = 8 << 10;
-
-type Sizes = SmallVec<[usize; 16]>;
+pub(super) const SMALL: usize = 8 << 10;
 
 /// `block` fits `int`.
 #[inline]
@@ -53,8 +51,11 @@ pub(in crate::collective) fn exchange(
         Incoming::Claimed(blocks) if comm.options().int_counts => (blocks, false),
         Incoming::Claimed(blocks) => (blocks, verify_sizes(comm, pattern, outgoing, blocks)?),
         Incoming::Unknown(place) => {
-            let (sizes, large) = learn_sizes(comm, pattern, outgoing)?;
-            placed = if sizes.is_empty() { Targets::new() } else { place(&sizes)? };
+            let Some(rest) = super::openings::exchange(comm, pattern, outgoing, place)? else {
+                return Ok(());
+            };
+            let large;
+            (placed, large) = rest;
             (&placed[..], large)
         }
     };
@@ -73,7 +74,7 @@ pub(in crate::collective) fn exchange(
     )
 }
 
-fn is_large(total: usize) -> bool {
+pub(super) fn is_large(total: usize) -> bool {
     total > settings::get().int_limit
 }
 
@@ -128,52 +129,6 @@ fn verify_sizes(
     comm.expect_bytes(all[1] as usize)?;
     let total = all[1] as usize;
     Ok(is_large(total) || matches!(pattern, Pattern::AllToAll) && total > SMALL * comm.size())
-}
-
-/// The sizes of this rank's incoming blocks, and whether the data is large.
-fn learn_sizes(comm: &Comm, pattern: Pattern, outgoing: &[Source]) -> Result<(Sizes, bool)> {
-    const WORD: usize = size_of::<usize>();
-    let mut own = Sizes::from_iter(outgoing.iter().map(|block| block.len()));
-    let mut sizes = Sizes::from_elem(0, comm.peers());
-    match pattern {
-        Pattern::AllToAll => {
-            // Each rank tells all others in the top bit whether it has a block that is not small.
-            const FLAG: usize = 1 << (usize::BITS - 1);
-            let is_small = |&size: &usize| size <= SMALL && !is_large(size * comm.size());
-            let flag = if comm.is_inter() || !own.iter().all(is_small) { FLAG } else { 0 };
-            own.iter_mut().for_each(|size| *size |= flag);
-            exchange_equal(comm, pattern, Source::of(&own), Target::of(&mut sizes), WORD)?;
-            let large = sizes.iter().any(|size| size & FLAG != 0);
-            sizes.iter_mut().for_each(|size| *size &= !FLAG);
-            Ok((sizes, large))
-        }
-        Pattern::Gather(_) | Pattern::AllGather => {
-            if matches!(pattern, Pattern::Gather(_)) {
-                comm.check_intra("a gather of unknown sizes")?;
-            }
-            exchange_equal(
-                comm,
-                Pattern::AllGather,
-                Source::of(&own),
-                Target::of(&mut sizes),
-                WORD,
-            )?;
-            // The two groups of an intercommunicator see different totals.
-            let total = if comm.is_inter() { 0 } else { sizes.iter().sum() };
-            comm.expect_bytes(total)?;
-            sizes.truncate(pattern.sources(comm).len());
-            Ok((sizes, is_large(total)))
-        }
-        Pattern::Scatter(_) => {
-            comm.check_intra("a scatter of unknown sizes")?;
-            let total = own.iter().sum();
-            let (pairs, mut pair) =
-                (Sizes::from_iter(own.iter().flat_map(|&size| [size, total])), [0usize; 2]);
-            exchange_equal(comm, pattern, Source::of(&pairs), Target::of(&mut pair), 2 * WORD)?;
-            comm.expect_bytes(pair[1])?;
-            Ok((Sizes::from_slice(&pair[..1]), is_large(pair[1])))
-        }
-    }
 }
 
 /// Runs `call` on the blocks as counts and offsets. Those that lie too far apart go through a

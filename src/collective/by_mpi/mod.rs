@@ -1,6 +1,7 @@
 //! The route through MPI's own collectives, cut to fit `int`.
 
 mod blocks;
+mod openings;
 
 pub(super) use blocks::{exchange, exchange_equal};
 

@@ -10,19 +10,16 @@ use super::round::{self, Round};
 use super::signature::{Call, Signature};
 use super::step::Step;
 use super::tree::wrap;
-use crate::collective::{Incoming, Pattern, Targets};
+use crate::collective::{Pattern, Place, Targets};
 use crate::comm::Comm;
 use crate::element::Element;
 use crate::error::Result;
 use crate::link::Lane;
-use crate::memory::{Source, Target};
+use crate::memory::{self, Source, Target};
 use crate::wait;
 
 /// The `dims` of a message which says that a sparse exchange has none for this rank.
 const ABSENT: [u64; 2] = [1, 0];
-
-/// One size for each source, and `None` for one that sends nothing.
-type Sizes = SmallVec<[Option<usize>; 8]>;
 
 struct Exchange<'a, F> {
     round: &'a Round<'a>,
@@ -71,20 +68,16 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>> + Copy> Exchange<'a, F> {
         Ok(())
     }
 
+    /// `None` if that rank sends nothing.
     #[inline(always)]
-    fn sizes(&mut self) -> Result<Sizes> {
-        let rank = self.round.rank();
-        let mut sizes = Sizes::new();
-        for from in self.sources.clone() {
-            sizes.push(match &self.arrived {
-                _ if from == rank => (self.block_for)(rank).map(Source::len),
-                Some(arrived) => arrived.size(from),
-                None => Some(self.step.envelope_from(from)?)
-                    .filter(|sent| sent.dims != ABSENT)
-                    .map(|sent| sent.bytes),
-            });
-        }
-        Ok(sizes)
+    fn size_from(&mut self, from: usize) -> Result<Option<usize>> {
+        Ok(match &self.arrived {
+            _ if from == self.round.rank() => (self.block_for)(from).map(Source::len),
+            Some(arrived) => arrived.size(from),
+            None => Some(self.step.envelope_from(from)?)
+                .filter(|sent| sent.dims != ABSENT)
+                .map(|sent| sent.bytes),
+        })
     }
 
     /// Asks for the room of each source in turn.
@@ -116,8 +109,32 @@ fn signature_of(pattern: Pattern, element: Element) -> Signature {
     }
 }
 
-/// `from` and `to` hold this rank's blocks, of `block` bytes each, side by side.
+/// `block_at` and `room_at` give the outgoing and the incoming blocks by their index.
 #[inline(never)]
+pub fn exchange_known<'a>(
+    comm: &Comm,
+    lane: &Lane,
+    pattern: Pattern,
+    element: Element,
+    block_at: impl Fn(usize) -> Source<'a> + Copy,
+    room_at: impl Fn(usize) -> Target<'a>,
+) -> Result<()> {
+    round::run(
+        comm,
+        lane,
+        signature_of(pattern, element),
+        #[inline(always)]
+        |round, _| {
+            let mut exchange =
+                Exchange::new(round, pattern, move |peer| Some(block_at(pattern.index_for(peer))))?;
+            exchange.send(pattern.destinations(comm))?;
+            exchange.receive(room_at)
+        },
+    )
+}
+
+/// `from` and `to` hold this rank's blocks, of `block` bytes each, side by side.
+#[inline(always)]
 pub fn exchange_equal(
     comm: &Comm,
     lane: &Lane,
@@ -127,29 +144,23 @@ pub fn exchange_equal(
     block: usize,
     element: Element,
 ) -> Result<()> {
-    round::run(
+    exchange_known(
         comm,
         lane,
-        signature_of(pattern, element),
-        #[inline(always)]
-        |round, _| {
-            let mut exchange = Exchange::new(round, pattern, move |peer| {
-                Some(from.block(pattern.index_for(peer), block))
-            })?;
-            exchange.send(pattern.destinations(comm))?;
-            exchange.receive(|index| to.block(index, block))
-        },
+        pattern,
+        element,
+        move |index| from.block(index, block),
+        move |index| to.block(index, block),
     )
 }
 
-#[inline]
-pub(in crate::collective) fn exchange(
+pub(in crate::collective) fn exchange_unknown(
     comm: &Comm,
     lane: &Lane,
     pattern: Pattern,
-    outgoing: &[Source],
-    incoming: Incoming,
     element: Element,
+    outgoing: &[Source],
+    place: Place,
 ) -> Result<()> {
     round::run(
         comm,
@@ -160,19 +171,17 @@ pub(in crate::collective) fn exchange(
             let mut exchange =
                 Exchange::new(round, pattern, move |to| Some(pattern.block_for(outgoing, to)))?;
             exchange.send(pattern.destinations(comm))?;
-            let placed;
-            let rooms = match incoming {
-                Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. } => blocks,
-                Incoming::Unknown(_) if exchange.sources.is_empty() => &[],
-                Incoming::Unknown(place) => {
-                    let sizes = SmallVec::<[usize; 8]>::from_iter(
-                        exchange.sizes()?.iter().map(|size| size.unwrap_or(0)),
-                    );
-                    placed = place(&sizes)?;
-                    &placed[..]
-                }
-            };
-            exchange.receive(|index| rooms[index])
+            if exchange.sources.is_empty() {
+                return exchange.step.finish();
+            }
+            let mut sizes = SmallVec::<[usize; 8]>::new();
+            for from in exchange.sources.clone() {
+                sizes.push(exchange.size_from(from)?.unwrap_or(0));
+            }
+            match &place(&sizes) {
+                Ok(rooms) => exchange.receive(|index| rooms[index]),
+                Err(refusal) => Err(refusal.clone()),
+            }
         },
     )
 }
@@ -189,9 +198,13 @@ pub(in crate::collective) fn exchange_sparse<'a>(
     round::run(comm, lane, Signature::new(Call::Sparse, element), |round, _| {
         let mut exchange = Exchange::new(round, Pattern::AllToAll, |to| blocks[to])?;
         exchange.send(0..comm.size())?;
-        let sizes = exchange.sizes()?;
-        let present = sizes.iter().enumerate().filter_map(|(from, size)| Some((from, (*size)?)));
-        let mut rooms = place(&SmallVec::<[_; 8]>::from_iter(present))?.into_iter();
-        exchange.receive(|from| sizes[from].and_then(|_| rooms.next()).unwrap_or(Target::EMPTY))
+        let mut present = SmallVec::<[(usize, usize); 8]>::new();
+        for from in 0..comm.size() {
+            present.extend(exchange.size_from(from)?.map(|size| (from, size)));
+        }
+        let rooms = place(&present)?;
+        rooms.iter().copied().for_each(memory::prepare);
+        let index_of = |from| present.binary_search_by_key(&from, |&(from, _)| from);
+        exchange.receive(|from| index_of(from).map_or(Target::EMPTY, |index| rooms[index]))
     })
 }

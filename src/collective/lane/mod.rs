@@ -9,7 +9,7 @@ mod step;
 mod transfers;
 mod tree;
 
-pub(super) use blocks::{exchange, exchange_equal, exchange_sparse};
+pub(super) use blocks::{exchange_equal, exchange_known, exchange_sparse, exchange_unknown};
 pub(super) use reduce::{LARGEST_SHORT, fold, fold_short};
 pub use round::unmet_collective;
 pub(super) use tree::{barrier, broadcast, broadcast_any, receive_broadcast};

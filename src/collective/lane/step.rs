@@ -161,12 +161,8 @@ impl<'a> Step<'a> {
 
     #[inline(always)]
     pub fn finish(&mut self) -> Result<()> {
-        #[inline(never)]
-        fn wait_for(mut transfers: Box<Transfers>) -> Result<()> {
-            transfers.wait(false)
-        }
         match self.unfinished.take() {
-            Some(transfers) => wait_for(transfers),
+            Some(mut transfers) => transfers.wait(false),
             None => Ok(()),
         }
     }

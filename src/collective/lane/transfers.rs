@@ -54,6 +54,7 @@ impl<'a> Transfers<'a> {
         self.receives.push(Receive { pipe, wanted, under_way: None });
     }
 
+    #[inline(never)]
     pub fn wait(&mut self, only_receives: bool) -> Result<()> {
         self.only_receives = only_receives;
         // The cause goes on the board before dropping a transfer makes a peer see a closed pipe.

@@ -1,0 +1,79 @@
+//! The first step of an exchange whose sizes the receivers do not know. Among few ranks it carries
+//! small blocks along, and is then the only step.
+
+use smallvec::SmallVec;
+
+use super::blocks::{SMALL, exchange_equal, is_large};
+use crate::collective::{Pattern, Place, Targets};
+use crate::comm::Comm;
+use crate::error::Result;
+use crate::memory::{Source, Target};
+
+/// An opening starts with the block's size and that of its sender's largest block.
+const HEAD_WORDS: usize = 2;
+const CARRIED_WORDS: usize = 11;
+/// Among more ranks, longer openings would cost more than they save.
+const MOST_RANKS_CARRYING: usize = 32;
+
+type Words = SmallVec<[usize; 4 * (HEAD_WORDS + CARRIED_WORDS)]>;
+
+/// Places the incoming blocks. Unless they have come along, gives their rooms and whether the data
+/// is large.
+#[inline]
+pub(super) fn exchange<'a>(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    place: Place<'_, 'a>,
+) -> Result<Option<(Targets<'a>, bool)>> {
+    let carries =
+        comm.size() <= MOST_RANKS_CARRYING && !comm.is_inter() && !comm.options().device_buffers;
+    let words = HEAD_WORDS + if carries { CARRIED_WORDS } else { 0 };
+    let fits = |size: usize| carries && size <= CARRIED_WORDS * size_of::<usize>();
+    let largest = outgoing.iter().map(|block| block.len()).max().unwrap_or(0);
+    let mut given = Words::from_elem(0, outgoing.len() * words);
+    for (opening, block) in given.chunks_exact_mut(words).zip(outgoing) {
+        (opening[0], opening[1]) = (block.len(), largest);
+        if fits(largest) {
+            Target::of(&mut opening[HEAD_WORDS..]).slice(0..block.len()).copy_from(*block);
+        }
+    }
+    if matches!(pattern, Pattern::Gather(_) | Pattern::Scatter(_)) {
+        comm.check_intra("a gather or scatter of unknown sizes")?;
+    }
+    // All ranks of a gather have to learn how it goes on.
+    let first = if matches!(pattern, Pattern::Gather(_)) { Pattern::AllGather } else { pattern };
+    let mut got = Words::from_elem(0, first.sources(comm).len() * words);
+    exchange_equal(
+        comm,
+        first,
+        Source::of(&given),
+        Target::of(&mut got),
+        words * size_of::<usize>(),
+    )?;
+
+    let (mut sizes, mut largest) = (SmallVec::<[usize; 8]>::new(), 0);
+    for opening in got.chunks_exact(words) {
+        sizes.push(opening[0]);
+        largest = opening[1].max(largest);
+    }
+    let rooms = if pattern.sources(comm).is_empty() { Targets::new() } else { place(&sizes)? };
+    if fits(largest) {
+        for (room, opening) in rooms.iter().zip(got.chunks_exact(words)) {
+            room.copy_from(Source::of(&opening[HEAD_WORDS..]).slice(0..room.len()));
+        }
+        return Ok(None);
+    }
+    let is_all_to_all = matches!(pattern, Pattern::AllToAll);
+    if comm.is_inter() {
+        // The two groups see different sizes.
+        return Ok(Some((rooms, is_all_to_all)));
+    }
+    let most = if matches!(first, Pattern::AllGather) {
+        sizes.iter().sum()
+    } else {
+        largest.saturating_mul(comm.size())
+    };
+    comm.expect_bytes(most)?;
+    Ok(Some((rooms, is_large(most) || is_all_to_all && largest > SMALL)))
+}
