@@ -45,8 +45,13 @@ pub fn exchange(
     match incoming {
         Incoming::Unknown(place) => {
             let mut checked = |sizes: &[usize]| {
-                let rooms = place(sizes)?;
-                accept(comm, pattern, outgoing, &rooms).map(|()| rooms)
+                let mut rooms = place(sizes);
+                if let Ok(Err(error)) =
+                    rooms.as_ref().map(|rooms| accept(comm, pattern, outgoing, rooms))
+                {
+                    rooms = Err(error);
+                }
+                rooms
             };
             route(comm, pattern, outgoing, Incoming::Unknown(&mut checked), element)
         }
@@ -217,7 +222,7 @@ pub fn scatter_requested<'a>(
     own: impl FnOnce(usize) -> Result<Target<'a>>,
 ) -> Result<()> {
     comm.check_intra("a scatter of requested counts")?;
-    let mut counts = SmallVec::<[i64; 16]>::from_elem(0, comm.size());
+    let mut counts = SmallVec::<[i64; 4]>::from_elem(0, comm.size());
     let own_count = [count];
     let (from, to) = (Source::of(&own_count), Target::of(&mut counts));
     match Short::route(comm) {
@@ -235,7 +240,9 @@ pub fn scatter_requested<'a>(
     let (mut outgoing, mut room) = (SmallVec::<[Source; 8]>::new(), Target::EMPTY);
     if root.is_here {
         let mut all = shares(sum)?;
-        outgoing.extend(counts.iter().map(|&count| all.split_off(count as usize * element.size)));
+        for &count in &counts {
+            outgoing.push(all.split_off(count as usize * element.size));
+        }
         outgoing[root.rank()] = Source::EMPTY;
     } else {
         room = own(count as usize)?;

@@ -56,7 +56,7 @@ pub struct Comm {
 
 impl Comm {
     /// Local, unless the options ask for the private duplicate. Comes after `install`.
-    #[inline]
+    #[inline(always)]
     pub fn wrap(caller: Communicator, options: Options) -> Result<Self> {
         let mut comm = Self::of_state(state_of(caller)?, options);
         if options.owned && !caller.is_predefined() {
@@ -245,7 +245,7 @@ impl Comm {
     }
 
     /// Whether a collective is a local copy. MPI has to make that copy if it may be on a GPU.
-    #[inline]
+    #[inline(always)]
     pub fn is_alone(&self) -> bool {
         self.size() == 1
             && !self.is_inter()

@@ -105,25 +105,62 @@ pub unsafe extern "C-unwind" fn ferry_comm_wrap(
     options: u32,
     out: *mut *mut ferry_comm,
 ) -> ferry_status {
-    let make = || {
-        if family != sys::family() {
-            let name = |family| if family == 1 { "Open MPI" } else { "an MPICH" };
-            bail!(
-                Argument,
-                "Ferry was built with {}, but its caller with {}; use the same MPI for both",
-                name(sys::family()),
-                name(family)
-            );
-        }
-        comm::install(report::HOOKS)?;
-        if comm == sys::comm_null() || comm.0 as usize == 0 {
-            bail!(Argument, "the communicator is MPI_COMM_NULL");
-        }
-        // SAFETY: the caller's communicator is live.
-        Comm::wrap(unsafe { Communicator::from_raw(comm) }, options_of(options)?).map(Some)
-    };
     // SAFETY: the caller's contract.
-    unsafe { give(out, make) }
+    unsafe { give(out, || wrap(family, comm, options).map(Some)) }
+}
+
+#[cfg(feature = "mpi")]
+unsafe fn wrap(family: u32, comm: MPI_Comm, options: u32) -> Result<Comm> {
+    if family != sys::family() {
+        let name = |family| if family == 1 { "Open MPI" } else { "an MPICH" };
+        bail!(
+            Argument,
+            "Ferry was built with {}, but its caller with {}; use the same MPI for both",
+            name(sys::family()),
+            name(family)
+        );
+    }
+    comm::install(report::HOOKS)?;
+    if comm == sys::comm_null() || comm.0 as usize == 0 {
+        bail!(Argument, "the communicator is MPI_COMM_NULL");
+    }
+    // SAFETY: the entry point's contract says that the communicator is live.
+    Comm::wrap(unsafe { Communicator::from_raw(comm) }, options_of(options)?)
+}
+
+/// Like `ferry_comm_wrap` with no options, for a caller that has nowhere to keep a handle. Local,
+/// and nearly free for the same communicator as last time.
+///
+/// Ferry owns `*out`, which is valid until this thread calls this function again or ends.
+#[cfg(feature = "mpi")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn ferry_comm_borrow(
+    family: u32,
+    comm: MPI_Comm,
+    out: *mut *const ferry_comm,
+) -> ferry_status {
+    thread_local! {
+        static LAST: std::cell::RefCell<Option<ferry_comm>> = const { std::cell::RefCell::new(None) };
+    }
+    let lend = |last: &std::cell::RefCell<Option<ferry_comm>>| {
+        let mut last = last.borrow_mut();
+        // MPI may give a freed communicator's handle to a new one.
+        let is_current =
+            |last: &ferry_comm| last.0.caller().raw() == comm && !last.0.state().is_closed();
+        if family != sys::family() || !last.as_ref().is_some_and(is_current) {
+            // SAFETY: the caller's contract.
+            *last = Some(ferry_comm(unsafe { wrap(family, comm, 0) }?));
+        }
+        Ok(last.as_ref().map_or(std::ptr::null(), std::ptr::from_ref))
+    };
+    guard(|| {
+        // SAFETY: the caller's contract.
+        let out = unsafe { cast::out(out, "the place for the handle") }?.write(std::ptr::null());
+        *out = LAST
+            .try_with(lend)
+            .map_err(|_| error!(State, "no handle can be borrowed while a thread ends"))??;
+        Ok(())
+    })
 }
 
 /// Another handle, which shares any ownership. Local. The caller releases `*out`.

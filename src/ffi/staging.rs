@@ -88,7 +88,7 @@ impl Staging {
     }
 
     /// One block for each count, at its offset or else right after the one before.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn blocks<const WRITABLE: bool>(
         &self,
         data: *const c_void,
@@ -128,7 +128,7 @@ impl Staging {
         Ok(blocks)
     }
 
-    #[inline]
+    #[inline(always)]
     pub unsafe fn parts<const WRITABLE: bool>(
         &self,
         parts: *const ferry_part,
@@ -137,7 +137,7 @@ impl Staging {
     ) -> Result<Blocks<'_, WRITABLE>> {
         // SAFETY: see above.
         let parts = unsafe { cast::array(parts, count, "the array of parts") }?;
-        let mut blocks = Blocks::with_capacity(count);
+        let mut blocks = Blocks::new();
         for part in parts {
             // SAFETY: see above.
             blocks.push(unsafe {
@@ -148,33 +148,31 @@ impl Staging {
     }
 
     /// Asks a sink for parts of these sizes in bytes.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn place_parts(
         &self,
         sink: &ferry_parts_sink,
         sizes: &[usize],
         typing: &Typing,
     ) -> Result<Targets<'_>> {
-        let (element, mut parts) =
-            (typing.element, SmallVec::<[ferry_part; 8]>::with_capacity(sizes.len()));
+        let (element, mut parts) = (typing.element, SmallVec::<[ferry_part; 8]>::new());
         for (index, &size) in sizes.iter().enumerate() {
-            if size % element.size != 0 {
+            let count = element.count_in(size);
+            if count * element.size != size {
                 bail!(
                     Mismatch,
                     "part {index} has {size} bytes, which is not of the type {element}"
                 );
             }
-            parts.push(ferry_part {
-                data: std::ptr::null_mut(),
-                count: (size / element.size) as i64,
-            });
+            parts.push(ferry_part { data: std::ptr::null_mut(), count: count as i64 });
         }
         // SAFETY: see above.
-        let rooms: Targets = unsafe {
-            sink.ask(&mut parts).and_then(|()| self.parts(parts.as_ptr(), parts.len(), typing))
-        }?;
-        if !rooms.iter().map(|room| room.len()).eq(sizes.iter().copied()) {
-            bail!(Argument, "the sink changed a part's count");
+        unsafe { sink.ask(&mut parts) }?;
+        let mut rooms = Targets::new();
+        for (part, &size) in parts.iter().zip(sizes) {
+            // SAFETY: see above.
+            rooms
+                .push(unsafe { self.buffer(part.data, element.count_in(size), typing, "a part") }?);
         }
         Ok(rooms)
     }

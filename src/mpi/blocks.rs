@@ -179,7 +179,7 @@ impl Communicator {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scatter_blocks(self, all: &Spread<false>, own: Option<Target>, root: i32) -> Result<()> {
         let (to, size) =
             (own.map_or(sys::in_place(), address), Counted::bytes(own.map_or(0, Target::len))?);

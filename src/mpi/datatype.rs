@@ -129,6 +129,7 @@ impl Datatype {
         let (mut lower, mut extent): (MPI_Aint, MPI_Aint) = (0, 0);
         // SAFETY: a live datatype and places for the results.
         check(unsafe { MPI_Type_get_extent(self.raw, &mut lower, &mut extent) })?;
+        #[allow(clippy::unnecessary_cast, reason = "MPI_Aint differs between MPIs")]
         Ok((lower as isize, extent as isize))
     }
 

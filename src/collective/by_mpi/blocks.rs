@@ -17,7 +17,7 @@ use crate::{record, settings};
 pub(super) const SMALL: usize = 8 << 10;
 
 /// `block` fits `int`.
-#[inline]
+#[inline(always)]
 pub(in crate::collective) fn exchange_equal(
     comm: &Comm,
     pattern: Pattern,
@@ -33,7 +33,7 @@ pub(in crate::collective) fn exchange_equal(
     )
 }
 
-#[inline]
+#[inline(always)]
 pub(in crate::collective) fn exchange(
     comm: &Comm,
     pattern: Pattern,
@@ -61,6 +61,7 @@ pub(in crate::collective) fn exchange(
     };
     in_mpi(
         || pattern.name().into(),
+        #[inline(always)]
         || match pattern {
             Pattern::Gather(root) if !large => {
                 gather(comm, pattern, outgoing, blocks, element, Some(root.raw))
@@ -160,6 +161,7 @@ fn spread<const WRITABLE: bool>(
     Ok(())
 }
 
+#[inline(always)]
 fn gather(
     comm: &Comm,
     pattern: Pattern,
@@ -176,6 +178,7 @@ fn gather(
     })
 }
 
+#[inline(always)]
 fn scatter(
     comm: &Comm,
     pattern: Pattern,

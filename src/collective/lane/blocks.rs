@@ -82,7 +82,7 @@ impl<'a, F: Fn(usize) -> Option<Source<'a>> + Copy> Exchange<'a, F> {
 
     /// Asks for the room of each source in turn.
     #[inline(always)]
-    fn receive(&mut self, mut room_at: impl FnMut(usize) -> Target<'a>) -> Result<()> {
+    fn receive<'r: 'a>(&mut self, room_at: impl Fn(usize) -> Target<'r>) -> Result<()> {
         for from in self.sources.clone() {
             let room = room_at(from - self.sources.start);
             if from == self.round.rank() {
