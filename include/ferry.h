@@ -472,6 +472,14 @@ enum ferry_status ferry_comm_wrap(uint32_t family,
                                   struct ferry_comm **out);
 #endif
 
+#if defined(FERRY_HAS_MPI)
+// Like `ferry_comm_wrap` with no options, for a caller that has nowhere to keep a handle. Local,
+// and nearly free for the same communicator as last time.
+//
+// Ferry owns `*out`, which is valid until this thread calls this function again or ends.
+enum ferry_status ferry_comm_borrow(uint32_t family, MPI_Comm comm, const struct ferry_comm **out);
+#endif
+
 // Another handle, which shares any ownership. Local. The caller releases `*out`.
 enum ferry_status ferry_comm_copy(const struct ferry_comm *comm, struct ferry_comm **out);
 
