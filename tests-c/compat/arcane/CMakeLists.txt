@@ -19,6 +19,8 @@ endforeach()
 ferry_add_test(arcane
   SOURCES host/adopted.cpp caller_test.cpp faults_test.cpp
   INCLUDES . "${CMAKE_CURRENT_BINARY_DIR}" STANDARD 20
-  RANKS 1 3 FILTER -Threads.*)
+  RANKS 3 FILTER -Threads.*)
+# The other tests send before they receive, which MPICH does not buffer for a single process.
+ferry_add_test(arcane_alone PROGRAM arcane FILTER Modes/*)
 ferry_add_test(arcane_by_mpi PROGRAM arcane RANKS 2 LANE off FILTER -Threads.*)
 ferry_add_test(arcane_threads PROGRAM arcane RANKS 2 THREAD_MULTIPLE FILTER Threads.*)
