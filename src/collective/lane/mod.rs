@@ -4,6 +4,7 @@ mod blocks;
 mod bundles;
 mod reduce;
 mod round;
+mod scan;
 mod signature;
 mod step;
 mod transfers;

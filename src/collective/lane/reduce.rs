@@ -1,5 +1,5 @@
-//! Reductions and scans. Operands always combine in rank order and in the same tree, whatever the
-//! size or the timing, so every rank and every rerun gets the same bits.
+//! Reductions. Operands always combine in rank order, in a tree that does not depend on timing, so
+//! every rank and every rerun gets the same bits.
 
 use std::ops::Range;
 
@@ -18,6 +18,7 @@ use crate::memory::{Scratch, Source, Target};
 /// Long arrays go segment by segment, so that a rank's share of one stays in its cache.
 const SHARE: usize = 128 << 10;
 const LARGEST_SEGMENT: usize = 4 << 20;
+const CHAIN_SEGMENT: usize = 32 << 10;
 
 pub const LARGEST_SHORT: usize = 128;
 /// A larger buffer is not kept for the next call.
@@ -93,8 +94,12 @@ pub(in crate::collective) fn fold(
             let most = LARGEST_SEGMENT.min(SHARE * comm.size());
             segment = bytes.min((most / element.size).max(1) * element.size);
         }
-        let has_output = root.is_none_or(|root| root == comm.rank());
         let is_scan = matches!(fold, Fold::Inclusive | Fold::Exclusive);
+        let chains = is_scan && comm.size() > 2 && bytes / comm.size() >= CHAIN_SEGMENT;
+        if chains {
+            segment = (CHAIN_SEGMENT / element.size).max(1) * element.size;
+        }
+        let has_output = root.is_none_or(|root| root == comm.rank());
         let spares = if is_scan { 2 } else { usize::from(!has_output) };
         let mut spare =
             scratch.at_least((spares + usize::from(reducer.as_builtin().is_none())) * segment)?;
@@ -107,6 +112,12 @@ pub(in crate::collective) fn fold(
                 (input.slice(range.clone()), |index| partials.block(index, range.len()));
             let output = if has_output { output.slice(range.clone()) } else { partial(0) };
             match is_scan {
+                true if chains => work.scan_along_chain(
+                    input,
+                    output,
+                    [partial(0), partial(1)],
+                    fold == Fold::Exclusive,
+                )?,
                 true => {
                     work.scan(input, output, [partial(0), partial(1)], fold == Fold::Exclusive)?
                 }
@@ -124,9 +135,9 @@ pub(in crate::collective) fn fold(
     })
 }
 
-struct Work<'a> {
-    round: &'a Round<'a>,
-    reducer: &'a Reducer<'a>,
+pub(super) struct Work<'a> {
+    pub round: &'a Round<'a>,
+    pub reducer: &'a Reducer<'a>,
     /// Where a caller's operation finds a peer's data. Kernels read it from the ring.
     landing: Target<'a>,
 }
@@ -162,13 +173,13 @@ impl Cube {
 
 impl Work<'_> {
     #[inline(never)]
-    fn give(&self, to: usize, data: Source) -> Result<()> {
+    pub fn give(&self, to: usize, data: Source) -> Result<()> {
         let mut step = Step::new(self.round);
         step.send_described(to, data.into(), [0; 2], Method::Pieces)?;
         step.finish()
     }
 
-    fn take(&self, from: usize, room: Target) -> Result<()> {
+    pub fn take(&self, from: usize, room: Target) -> Result<()> {
         let mut step = Step::new(self.round);
         step.receive(from, room);
         step.finish()
@@ -176,7 +187,7 @@ impl Work<'_> {
 
     /// Combines `own` with what `peer` sends into `out`, while `giving` goes to a rank.
     #[inline(always)]
-    fn merge(
+    pub fn merge(
         &self,
         peer: usize,
         own: Source,
@@ -208,7 +219,7 @@ impl Work<'_> {
     }
 
     #[inline(never)]
-    fn merge_apart(&self, peer: usize, own: Source, out: Target) -> Result<()> {
+    pub fn merge_apart(&self, peer: usize, own: Source, out: Target) -> Result<()> {
         self.merge(peer, own, out, None)
     }
 
@@ -306,51 +317,6 @@ impl Work<'_> {
             step.receive(peer, output.slice(given));
             step.finish()?;
         }
-        Ok(())
-    }
-
-    /// An exclusive scan shifts the inputs up by one rank, and leaves out rank 0.
-    #[inline(always)]
-    fn scan<'a>(
-        &self,
-        input: Source<'a>,
-        output: Target<'a>,
-        spares: [Target<'a>; 2],
-        exclusive: bool,
-    ) -> Result<()> {
-        let (rank, size, first) = (self.round.rank(), self.round.size(), usize::from(exclusive));
-        let mut own = input;
-        // Never the buffer that is being sent, and the output when nothing comes after.
-        let room_beside = |own: Source, is_last: bool, is_sent: bool| match is_last
-            && !(is_sent && own.is(output))
-        {
-            true => output,
-            false => spares[usize::from(own.is(spares[0]))],
-        };
-        if exclusive {
-            let (mut step, room) =
-                (Step::new(self.round), room_beside(own, rank == 1, rank + 1 < size));
-            if rank + 1 < size {
-                step.send(rank + 1, input)?;
-            }
-            if rank == 0 {
-                return step.finish();
-            }
-            step.receive(rank - 1, room);
-            step.finish()?;
-            own = room.as_source();
-        }
-        for distance in distances(size - first) {
-            let giving = (rank + distance < size).then_some((rank + distance, own));
-            if rank - first >= distance {
-                let room = room_beside(own, rank - first < 2 * distance, giving.is_some());
-                self.merge(rank - distance, own, room, giving)?;
-                own = room.as_source();
-            } else if let Some((to, data)) = giving {
-                self.give(to, data)?;
-            }
-        }
-        output.copy_from(own);
         Ok(())
     }
 }
