@@ -40,6 +40,9 @@ pub fn install(hooks: Hooks) -> Result<()> {
         mpi::at_finalize(finalize)?;
         settings::check()?;
         record::start(Communicator::world().rank()?)?;
+        if !mpi::is_multithreaded() {
+            record::assume_serial_calls();
+        }
         Ok(Runtime { key: Key::new()?, hooks })
     };
     RUNTIME.get_or_init(start).as_ref().map(drop).map_err(Clone::clone)
