@@ -125,7 +125,10 @@ impl Pending for Transfers<'_> {
         let objection = self.peers().find_map(|peer| round.objection_to(peer));
         // All that the peer did before it wrote its notice is visible to this poll.
         match objection {
-            Some(objection) if self.poll()? == Progress::Idle => Err(objection),
+            Some(objection) if self.poll()? == Progress::Idle => {
+                // A peer that has failed and then left has put the cause on the board.
+                self.check().and(Err(objection))
+            }
             _ => Ok(()),
         }
     }

@@ -72,6 +72,11 @@ impl Pipe {
         )
     }
 
+    /// Whether leaving such a message in the ring costs less than waiting for its receiver.
+    fn takes_at_once(&self, bytes: usize) -> bool {
+        bytes <= 4 * SMALLEST_DIRECT && self.has_room_for(bytes)
+    }
+
     /// Whether such a message is sure to fit once the receiver has caught up.
     pub fn can_hold(&self, bytes: usize) -> bool {
         bytes <= self.outward.capacity / 4
@@ -96,7 +101,7 @@ impl Pipe {
             && Region::of(data).suits_direct_copy();
         let form = match method {
             _ if self.is_whole(&envelope) => Form::Whole,
-            Method::Direct if can_offer => Form::Offer,
+            Method::Direct if can_offer && !self.takes_at_once(envelope.bytes) => Form::Offer,
             Method::Quickest
                 if can_offer && self.outward.control().advice.says_direct(envelope.bytes) =>
             {
