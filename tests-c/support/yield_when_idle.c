@@ -4,13 +4,13 @@
 #include <dlfcn.h>
 #include <sched.h>
 
-static unsigned (*poll_worker)(void *);
+static unsigned (*poll_worker)(void*);
 
 __attribute__((constructor)) static void find_poll_worker(void) {
-  *(void **)&poll_worker = dlsym(RTLD_NEXT, "ucp_worker_progress");
+  *(void**)&poll_worker = dlsym(RTLD_NEXT, "ucp_worker_progress");
 }
 
-unsigned ucp_worker_progress(void *worker) {
+unsigned ucp_worker_progress(void* worker) {
   const unsigned events = poll_worker(worker);
   if (events == 0) {
     sched_yield();
