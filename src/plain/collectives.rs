@@ -3,10 +3,10 @@
 //! A buffer that a rank does not use, such as a gather's result away from the root, is empty.
 
 use super::{Entry, Registry, checks};
-use crate::comm::Comm;
+use crate::comm::{Comm, Root};
 use crate::error::Result;
-use crate::mpi::plain::{Block, Handle, Incoming, Outgoing, Reducer, Reduction};
-use crate::mpi::{Communicator, Fold};
+use crate::mpi::plain::{Block, Handle, Incoming, Outgoing, PerPeer, Reducer, Reduction};
+use crate::mpi::{Communicator, Fold, sys};
 use crate::record;
 
 #[inline]
@@ -28,9 +28,25 @@ pub fn start_barrier(comm: &Comm, request: &mut Handle) -> Result<()> {
 }
 
 #[inline]
-pub fn start_broadcast(comm: &Comm, data: Incoming, root: i32, request: &mut Handle) -> Result<()> {
+pub fn start_broadcast(
+    comm: &Comm,
+    data: Incoming,
+    root: Root,
+    request: &mut Handle,
+) -> Result<()> {
+    const MPICH_FAMILY: u32 = 2;
+    // MPICH 4.0's MPI_Ibcast fails past 2 GiB, so there the root sends to each rank.
+    if data.bytes() > i32::MAX as usize && sys::family() == MPICH_FAMILY {
+        let part = |used: bool| if used { data } else { data.none() };
+        let is_other = |peer| comm.own_index() != Some(peer);
+        let sent = |peer| part(root.is_here && is_other(peer)).as_outgoing();
+        let received = |peer| part(!root.is_here && peer == root.rank());
+        let mut from: PerPeer<_> = (0..comm.peers()).map(sent).collect();
+        let mut to: PerPeer<_> = (0..comm.peers()).map(received).collect();
+        return start_exchange(comm, "broadcast", &mut from, &mut to, request);
+    }
     start(comm, "broadcast", data.bytes(), request, |comm| {
-        Handle::start_broadcast(comm, data, root)
+        Handle::start_broadcast(comm, data, root.raw)
     })
 }
 

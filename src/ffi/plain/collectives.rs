@@ -175,7 +175,7 @@ pub unsafe extern "C-unwind" fn ferry_start_broadcast(
             collectives::start_broadcast(
                 comm,
                 items(data, count, r#type)?,
-                comm.root(root)?.raw,
+                comm.root(root)?,
                 request,
             )
         })

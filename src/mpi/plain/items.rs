@@ -92,7 +92,7 @@ pub struct Items<'a, const WRITABLE: bool> {
 pub type Outgoing<'a> = Items<'a, false>;
 pub type Incoming<'a> = Items<'a, true>;
 
-impl<const WRITABLE: bool> Items<'_, WRITABLE> {
+impl<'a, const WRITABLE: bool> Items<'a, WRITABLE> {
     /// A null address is `MPI_BOTTOM` for a derived datatype, and an error for any other.
     ///
     /// # Safety
@@ -133,6 +133,10 @@ impl<const WRITABLE: bool> Items<'_, WRITABLE> {
     #[inline(always)]
     pub fn none(self) -> Self {
         Self { count: 0, ..self }
+    }
+
+    pub fn as_outgoing(self) -> Outgoing<'a> {
+        Items { start: self.start, count: self.count, unit: self.unit, lifetime: PhantomData }
     }
 
     /// Whether both are the very same items, and not none.
