@@ -74,8 +74,11 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   CHECK(ferry_comm_wrap(FERRY_MPI_FAMILY, MPI_COMM_WORLD, FERRY_PRIVATE, &comm) == FERRY_OK);
   for (int count = 3; count < 1000000; count *= 50) {
-    pass_on(comm, count);
-    sum_and_gather(comm, count);
+    /* A pair tries a direct copy only after a few large messages. */
+    for (int round = 0; round < 6; ++round) {
+      pass_on(comm, count);
+      sum_and_gather(comm, count);
+    }
   }
   ferry_comm* owning = NULL;
   CHECK(ferry_comm_duplicate(comm, &owning) == FERRY_OK);

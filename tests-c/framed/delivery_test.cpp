@@ -33,6 +33,23 @@ TEST(Delivery, EachShapeOnBothSidesOfEveryPowerOfTwo) {
   }
 }
 
+/// A pair tries both the ring and a direct copy within its first few messages of each size.
+TEST(Delivery, LargeMessagesByEitherWay) {
+  const Comm comm = Comm::fresh();
+  for (const std::int64_t bytes : {20011, 100003, 2500009}) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      send_to_last(comm, bytes_message(bytes, seed));
+    }
+  }
+  // Direct copies skip the gaps between long columns, and leave short ones to the ring.
+  for (const auto& [rows, send_padding] : {std::pair{1001, 3}, std::pair{101, 0}}) {
+    const Comm unused_so_far = Comm::fresh();
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      pass_on(unused_so_far, {FERRY_MATRIX, kDouble, rows, 50, seed}, send_padding, 5);
+    }
+  }
+}
+
 TEST(Delivery, EveryTypeAsScalarAndSequence) {
   const Comm comm = Comm::fresh();
   for (const ferry_type type : kTypes) {

@@ -29,6 +29,14 @@ void expect_a_hit() {
   EXPECT_GT(hits, 0);
 }
 
+/// A pair starts with the ring, and tries a direct copy only after a few large messages.
+void repeat_large_messages(const Comm& comm) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    pass_on(comm, bytes_message(3 * kMiB, seed));
+    pass_on(comm, {FERRY_MATRIX, kInt64, 9001, 7, seed}, 1, 2);
+  }
+}
+
 void expect_no_lane(const Comm& comm) {
   EXPECT_FALSE(comm.lane().collectives);
   EXPECT_STRNE(comm.lane().reason, "");
@@ -62,6 +70,7 @@ TEST_F(Denial, OfCopiesAfterSetUp) {
       SCOPED_TRACE("fault " + std::to_string(static_cast<int>(fault)));
       const Comm comm = Comm::fresh();
       const faults::Injected injected(everywhere ? fault : only_on(1, fault));
+      repeat_large_messages(comm);
       exercise(comm);
       if (fault != Fault::kWritesDenied) {  // A receiver may be quick enough to read it all.
         expect_a_hit();
@@ -122,7 +131,9 @@ TEST(Seccomp, DeniesDirectCopiesOnOneRank) {
 TEST(Killed, InTheMiddleOfALargeCopy) {
   const Comm comm = Comm::fresh();
   const faults::Injected injected(only_on(1, Fault::kKilledHalfway));
-  pass_on(comm, bytes_message(32 * kMiB));
+  for (int round = 0; round < 10; ++round) {
+    repeat_large_messages(comm);
+  }
 }
 
 }  // namespace

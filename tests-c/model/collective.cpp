@@ -9,7 +9,8 @@ namespace {
 /// The seed of a block. It is the same for all receivers unless each gets its own.
 std::uint64_t block_seed(const Collective& call, int from, int to) {
   const bool personal = call.form.flow == Flow::kScatter || call.form.flow == Flow::kAllToAll;
-  return pair_seed(call.seed, from, personal ? to : 0);
+  // What a rank requests does not depend on whom it takes for the root.
+  return pair_seed(call.seed, call.form.sizes == Sizes::kReceiver ? 0 : from, personal ? to : 0);
 }
 
 /// On the lane, a gather meets a gather_v or a gather_any, and so on.

@@ -145,7 +145,7 @@ Bytes operands(std::uint64_t seed, std::int64_t count, ferry_type type, std::uin
   if (type.kind == FERRY_FLOAT || type.kind == FERRY_COMPLEX) {
     with_real(type, [&](auto real) {
       // A complex factor is a power of 1 + i, up to sign, so that 64 of them multiply exactly.
-      constexpr std::array<decltype(real), 8> kExact{1, -1, 1, -1, 2, -2, 0.5, -0.5};
+      static constexpr std::array<decltype(real), 8> kExact{1, -1, 1, -1, 2, -2, 0.5, -0.5};
       const unsigned choices = type.kind == FERRY_COMPLEX && op == FERRY_PRODUCT ? 3 : 7;
       for (std::size_t at = 0; at < values.size(); at += sizeof real) {
         std::memcpy(&values[at], &kExact[values[at] & choices], sizeof real);

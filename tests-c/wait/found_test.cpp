@@ -126,8 +126,11 @@ void expect_disagreement(const Collective& usual, const std::function<void(Colle
 
   const Outcome outcome = perform(comm, *calls[comm.rank()]);
   EXPECT_EQ(silent_fault(outcome, expected(calls, comm.rank())), "");
+  // A rank may get through the barrier in which the others first meet the stray data.
+  const ferry_status first = ferry_barrier(comm);
+  const ferry_status later = first == FERRY_OK ? ferry_barrier(comm) : first;
+  MPI_Barrier(MPI_COMM_WORLD);
   // Ranks with different roots may also wait for each other, and then either finding comes first.
-  const ferry_status later = ferry_barrier(comm);
   const bool may_deadlock = usual.root != odd.root || usual.form.flow != odd.form.flow;
   const bool deadlock = may_deadlock && later == FERRY_ERR_DEADLOCK;
   EXPECT_TRUE(fails(later, deadlock ? FERRY_ERR_DEADLOCK : FERRY_ERR_MISMATCH, {"rank "}));
