@@ -47,6 +47,16 @@ impl Record<'_> {
         unsafe { self.address.add(self.size - size_of::<T>()).cast::<T>().read_unaligned() }
     }
 
+    #[inline(always)]
+    fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        for offset in [0, self.size - 1] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a hint, about bytes of the record.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.address.add(offset).cast()) }
+        }
+    }
+
     /// `other` if `take_other`, else `self`, without a branch.
     #[inline]
     pub fn or_if(self, take_other: bool, other: Self) -> Self {
@@ -226,6 +236,51 @@ impl<'a> Slots<'a> {
         let to = self.at(index).address.cast_mut();
         // SAFETY: the slot is writable, and the record's tail is as large as the slot.
         unsafe { copy_small(record.address.add(record.size - self.size), to, self.size) }
+    }
+
+    /// For each of `numbers`, copies the record that `pair` names first to the slot it names second.
+    #[inline]
+    pub fn copy_each(
+        self,
+        from: Records,
+        numbers: Range<usize>,
+        pair: impl Fn(usize) -> (usize, usize),
+    ) {
+        assert!(self.size == from.size);
+        match self.size {
+            8 => self.copy_sized(8, from, numbers, pair),
+            16 => self.copy_sized(16, from, numbers, pair),
+            24 => self.copy_sized(24, from, numbers, pair),
+            32 => self.copy_sized(32, from, numbers, pair),
+            size => self.copy_sized(size, from, numbers, pair),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_sized(
+        self,
+        size: usize,
+        from: Records,
+        numbers: Range<usize>,
+        pair: impl Fn(usize) -> (usize, usize),
+    ) {
+        const AHEAD: usize = 48;
+        const CACHED_BYTES: usize = 512 << 10;
+        let (from, to) = (Records { size, ..from }, Self(Records { size, ..self.0 }));
+        let may_miss = from.len.max(to.len) * size > CACHED_BYTES;
+        let with_prefetch = if may_miss { numbers.len().saturating_sub(AHEAD) } else { 0 };
+        let switch = numbers.start + with_prefetch;
+        for number in numbers.start..switch {
+            let (record, slot) = pair(number + AHEAD);
+            from.at(record).prefetch();
+            to.at(slot).prefetch();
+            let (record, slot) = pair(number);
+            to.put(slot, from.at(record));
+        }
+        for number in switch..numbers.end {
+            let (record, slot) = pair(number);
+            to.put(slot, from.at(record));
+        }
     }
 
     /// Starts a slot with `record` and ends it with `tail`.

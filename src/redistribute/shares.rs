@@ -67,10 +67,11 @@ impl Shares {
         &self.0[1..self.parts()]
     }
 
-    /// The part that holds `position`; the last one for a position past the end.
+    /// A function from a position to the part that holds it.
     #[inline]
-    pub fn owner(&self, position: usize) -> usize {
-        self.cuts().partition_point(|&cut| cut <= position)
+    pub fn owner_finder(&self) -> impl Fn(usize) -> usize {
+        let cuts = self.cuts();
+        move |position| cuts.partition_point(|&cut| cut <= position)
     }
 
     /// How these parts divide the items in `window`.

@@ -146,7 +146,8 @@ impl<'out> Sort<'_, 'out> {
         let mut runs = (0..group.size()).map(run).filter(|run| !run.is_empty());
         let mut next = || runs.next().unwrap_or(inbox.records().slice(0..0));
         group.threads.merge(order, next(), next(), out);
-        group.agree(Ok(()))
+        // With more than two ranks, others may have had more to merge, and no memory for it.
+        if group.size() > 2 { group.agree(Ok(())) } else { Ok(()) }
     }
 
     fn cut_first(&self, compare: &dyn Compare, items: Items) -> Result<()> {

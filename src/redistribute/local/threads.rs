@@ -60,6 +60,17 @@ impl Threads<'_> {
         self.for_each(&parts, |_, range| to.slice(range.clone()).copy_from(from.slice(range)));
     }
 
+    /// For each number below `count`, copies the record that `pair` names to the slot it names.
+    pub(in crate::redistribute) fn copy_each(
+        &self,
+        from: Records,
+        to: Slots,
+        count: usize,
+        pair: impl Fn(usize) -> (usize, usize) + Copy + Sync,
+    ) {
+        self.for_each(&self.split(count), |_, numbers| to.copy_each(from, numbers, pair));
+    }
+
     pub(in crate::redistribute) fn merge(
         &self,
         order: &dyn Order,

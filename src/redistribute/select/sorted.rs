@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::memory::records::{Record, Records};
 use crate::redistribute::shares::Shares;
 
-const SAMPLES: usize = 16;
+/// The samples of a round, over all borders; but each border gets `LEAST_SAMPLES`.
+const SAMPLES: usize = 48;
+const LEAST_SAMPLES: usize = 16;
 
 /// Nearly every round at least halves a window, so only a broken order gets this far.
 const MOST_ROUNDS: usize = 256;
@@ -17,7 +19,8 @@ impl Selection<'_> {
         for _ in 0..MOST_ROUNDS {
             if let Some(cuts) = self.borders.iter().map(Border::cut).collect::<Option<Vec<_>>>() {
                 let sends = Shares::of_cuts(cuts, records.len());
-                if self.group.sum(sends.cuts())? == self.even.cuts() {
+                let built_in = self.order.comparison().is_none();
+                if built_in || self.group.sum(sends.cuts())? == self.even.cuts() {
                     return Ok(sends);
                 }
                 break;
@@ -31,7 +34,7 @@ impl Selection<'_> {
     fn bisect_windows(&mut self, records: Records) -> Result<()> {
         let is_open = |&border: &usize| self.borders[border].cut().is_none();
         let open: Vec<usize> = (0..self.borders.len()).filter(is_open).collect();
-        let samples = self.sample(records, &open, SAMPLES)?;
+        let samples = self.sample(records, &open, (SAMPLES / open.len()).max(LEAST_SAMPLES))?;
         let samples = samples.records().iter();
         let local: Vec<usize> = samples.clone().map(|sample| self.place(sample, records)).collect();
         let global = self.group.sum(&local)?;

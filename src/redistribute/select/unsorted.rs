@@ -3,6 +3,7 @@
 //! A round splits each window at a pivot that all ranks share, as in quickselect. About log2(p)
 //! rounds give each border a window of its own, and a few more make it small enough to sort.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use super::{Border, Label, Selection};
@@ -16,7 +17,7 @@ const SAMPLES: usize = 1024;
 const LEAST_SAMPLES: usize = 32;
 /// A window is sorted once it is this many times smaller than a rank's part.
 const SMALL: usize = 32;
-/// Equal keys may keep a window from shrinking. It is then sorted as it is.
+/// The most rounds beyond log2(p).
 const EXTRA_ROUNDS: u32 = 8;
 
 impl Selection<'_> {
@@ -28,9 +29,13 @@ impl Selection<'_> {
         spare: Slots,
     ) -> Result<Shares> {
         let small = self.even.count(0) / SMALL;
+        let mut before = usize::MAX;
         for _ in 0..self.group.size().ilog2() + EXTRA_ROUNDS {
             let large = self.windows_over(small);
-            if large.is_empty() {
+            let left =
+                large.iter().map(|all| all.len() * self.borders[all.start].global.len()).sum();
+            // Equal keys may keep windows from shrinking. Those are sorted as they are.
+            if left == 0 || left == replace(&mut before, left) {
                 break;
             }
             self.split_windows(&large, compare, records, spare)?;
