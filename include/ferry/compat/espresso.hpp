@@ -5,9 +5,7 @@
 #include <boost/mpi/communicator.hpp>
 
 #include <ferry.h>
-#include <ferry/detail/convert.hpp>
 
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -27,12 +25,11 @@ template <typename T>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the host's signature
 void scatter_buffer(T* buffer, int n_elem, boost::mpi::communicator comm, int root = 0) {
   static_assert(std::is_trivially_copy_assignable<T>::value, "elements travel as bytes");
-  ferry_comm* wrapped = nullptr;
-  ferry_status status = ferry_comm_wrap(FERRY_MPI_FAMILY, comm, 0, &wrapped);
-  const std::unique_ptr<ferry_comm, ferry::detail::ReleaseComm> handle(wrapped);
+  const ferry_comm* handle = nullptr;
+  ferry_status status = ferry_comm_borrow(FERRY_MPI_FAMILY, comm, &handle);
   if (status == FERRY_OK) {
     const ferry_type bytes{FERRY_OPAQUE, sizeof(T), 0};
-    status = ferry_scatter_requested(handle.get(), buffer, n_elem, bytes, root);
+    status = ferry_scatter_requested(handle, buffer, n_elem, bytes, root);
   }
   if (status != FERRY_OK) {
     throw std::runtime_error(std::string("scatter_buffer: ") + ferry_last_error());

@@ -222,8 +222,12 @@ class Calls {
 
   template <class T>
   DynamicTable<T> exchange_rows(DynamicTable<T>& outgoing, int ranks, int /*tag*/) const {
-    std::vector<ferry_part> parts(static_cast<std::size_t>(ranks));
-    for (std::size_t peer = 0; peer < parts.size(); ++peer) {
+    // Among few ranks, an allocation is a visible part of a small exchange.
+    const auto peers = static_cast<std::size_t>(ranks);
+    std::array<ferry_part, 16> few;
+    std::vector<ferry_part> many(peers > few.size() ? peers : 0);
+    ferry_part* const parts = many.empty() ? few.data() : many.data();
+    for (std::size_t peer = 0; peer < peers; ++peer) {
       const FlatArray<T> row = outgoing[peer];
       parts[peer] = ferry::detail::part_of(row.Data(), row.Size());
     }
@@ -239,7 +243,7 @@ class Calls {
       }
     };
     const ferry_parts_sink sink = ferry::detail::parts_sink_of(place);
-    check(ferry_all_to_all_any(handle(), parts.data(), &sink, element<T>()));
+    check(ferry_all_to_all_any(handle(), parts, &sink, element<T>()));
     return incoming;
   }
 
