@@ -17,7 +17,7 @@ macro_rules! mpi_functions {
         #[cfg(feature = "mpi")]
         #[allow(clashing_extern_declarations)]
         unsafe extern "C-unwind" {
-            $(fn $name($($argument: $type),*) -> std::ffi::c_int;)*
+            $(pub(super) fn $name($($argument: $type),*) -> std::ffi::c_int;)*
         }
         $(
             #[cfg(not(feature = "mpi"))]

@@ -3,8 +3,10 @@
 use std::ffi::{c_int, c_void};
 
 use super::convert::{self, give_status, items, new_request};
+use super::shortcut;
 use crate::comm::Comm;
 use crate::error::Result;
+use crate::ffi::shortcut::apart;
 use crate::ffi::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
 use crate::ffi::{call, cast, ferry_comm, ferry_status, guard};
 use crate::mpi::plain::{Handle, Items, Matched};
@@ -27,8 +29,12 @@ pub unsafe extern "C-unwind" fn ferry_plain_send(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::PlainSend, comm, |comm| {
-            plain::send(comm, items(data, count, r#type)?, Address { peer: to, tag })
+        shortcut::send(comm, data, count, r#type, to, tag).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::PlainSend, comm, |comm| {
+                    plain::send(comm, items(data, count, r#type)?, Address { peer: to, tag })
+                })
+            })
         })
     }
 }
@@ -46,9 +52,18 @@ pub unsafe extern "C-unwind" fn ferry_plain_receive(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::PlainReceive, comm, |comm| {
-            let room = items(data, count, r#type)?;
-            give_status(status, plain::receive(comm, room, Address { peer: from, tag })?)
+        let short = if status.is_null() {
+            shortcut::receive(comm, data, count, r#type, from, tag)
+        } else {
+            None
+        };
+        short.unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::PlainReceive, comm, |comm| {
+                    let room = items(data, count, r#type)?;
+                    give_status(status, plain::receive(comm, room, Address { peer: from, tag })?)
+                })
+            })
         })
     }
 }
@@ -68,16 +83,34 @@ pub unsafe extern "C-unwind" fn ferry_plain_receive_any(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::PlainReceive, comm, |comm| {
-            let (sink, unit) = (cast::reference(sink, "the sink")?, convert::unit(r#type)?);
-            let place = |source: i32, count: usize| {
-                let (data, rows) = (std::ptr::null_mut(), count as i64);
-                let mut view =
-                    ferry_view { data, r#type, shape: FERRY_SEQUENCE, rows, cols: 1, stride: rows };
-                sink.ask(source as usize, &mut view)?;
-                Items::from_raw(view.data, count, unit)
-            };
-            give_status(status, plain::receive_any(comm, unit, Address { peer: from, tag }, place)?)
+        let short = if status.is_null() {
+            shortcut::receive_any(comm, sink, r#type, from, tag)
+        } else {
+            None
+        };
+        short.unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::PlainReceive, comm, |comm| {
+                    let (sink, unit) = (cast::reference(sink, "the sink")?, convert::unit(r#type)?);
+                    let place = |source: i32, count: usize| {
+                        let (data, rows) = (std::ptr::null_mut(), count as i64);
+                        let mut view = ferry_view {
+                            data,
+                            r#type,
+                            shape: FERRY_SEQUENCE,
+                            rows,
+                            cols: 1,
+                            stride: rows,
+                        };
+                        sink.ask(source as usize, &mut view)?;
+                        Items::from_raw(view.data, count, unit)
+                    };
+                    give_status(
+                        status,
+                        plain::receive_any(comm, unit, Address { peer: from, tag }, place)?,
+                    )
+                })
+            })
         })
     }
 }

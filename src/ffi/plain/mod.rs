@@ -5,3 +5,4 @@ mod convert;
 mod messages;
 mod registry;
 mod requests;
+mod shortcut;
