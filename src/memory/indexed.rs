@@ -42,6 +42,7 @@ impl Selection {
         Self { positions, count, end }
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
@@ -90,7 +91,16 @@ impl Selection {
     }
 
     /// Copies `packed` to the selected items of `array`.
+    #[inline]
     pub fn scatter(&self, packed: Source, array: Target, width: usize) {
+        match self.as_one_run(array, width) {
+            Some(run) => run.copy_from(packed),
+            None => self.scatter_apart(packed, array, width),
+        }
+    }
+
+    #[inline(never)]
+    fn scatter_apart(&self, packed: Source, array: Target, width: usize) {
         self.walk(array.as_source(), packed, width, |in_array, in_packed, len| {
             // SAFETY: `walk` passes `len` bytes within each, and `array` is writable.
             unsafe { ptr::copy(in_packed, in_array, len) }

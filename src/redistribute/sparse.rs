@@ -1,5 +1,6 @@
 //! Sparse exchange: each rank has messages for a few others, and does not know who writes to it.
 
+use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 
 use crate::collective;
@@ -15,6 +16,9 @@ use crate::{record, wait};
 /// Rounds take these in turn. Two are enough: nobody ends a round before all have begun it.
 const TAGS: [i32; 2] = [16, 17];
 pub(super) const FIRST_FREE_TAG: i32 = 18;
+
+/// Up to here, telling every rank what it gets costs less than a consensus.
+const MOST_RANKS_TOLD: usize = 8;
 
 /// Collective. `messages` has one entry at most for each rank. `place(sender, count)` gives the room
 /// for each message that comes. One that it refuses is dropped, and the error returned at the end.
@@ -50,7 +54,7 @@ pub fn exchange<'a>(
             room_for(own, data.len())?.copy_from(data);
         }
     } else {
-        by_consensus(comm, messages, element, &spare, &mut room_for)?;
+        by_mpi(comm, messages, element, &spare, &mut room_for)?;
     }
     refusal.map_or(Ok(()), Err)
 }
@@ -68,9 +72,8 @@ fn check_destinations(messages: &[(usize, Source)]) -> Result<()> {
     }
 }
 
-/// The non-blocking consensus of Hoefler, Siebert and Lumsdaine. A rank votes once its own messages
-/// have been matched, and receives until all have voted. The vote also compares the element types.
-fn by_consensus<'a>(
+#[inline(never)]
+fn by_mpi<'a>(
     comm: &Comm,
     messages: &[(usize, Source)],
     element: Element,
@@ -90,18 +93,22 @@ fn by_consensus<'a>(
     };
     let class = if element.kind.is_integer() { Kind::Signed } else { element.kind };
     let label = (element.size as u64) << 8 | class as u64;
-    let mut vote = [label, !label];
-    let mut round = Round {
-        comm,
-        tag: TAGS[comm.state().sparse_rounds.advance() as usize % TAGS.len()],
-        requests: SmallVec::new(),
-        vote: Vote::Ahead(Target::of(&mut vote)),
-        spare,
+    let (mut vote, mut agreed) = ([label, !label], true);
+    let senders = if comm.size() <= MOST_RANKS_TOLD {
+        let notices = exchange_notices(comm, messages, label)?;
+        agreed = notices.iter().all(|notice| notice.label == label);
+        let senders = notices.iter().enumerate().filter(|(_, notice)| notice.has_message != 0);
+        Senders::Known(senders.map(|(from, notice)| (from, notice.bytes)).collect())
+    } else {
+        Senders::Unknown(Target::of(&mut vote))
     };
-    round.send(messages).unwrap_or_else(|error| mpi::fatal(error));
-    round.finish(room_for);
-    drop(round);
-    if vote != [label, !label] {
+    let tag = TAGS[comm.state().sparse_rounds.advance() as usize % TAGS.len()];
+    {
+        let mut round = Round { comm, tag, requests: SmallVec::new(), senders, spare };
+        round.send(messages).unwrap_or_else(|error| mpi::fatal(error));
+        round.finish(room_for);
+    }
+    if !agreed || vote != [label, !label] {
         bail!(
             Mismatch,
             "ranks disagree on the element type of a sparse exchange: rank {} has {element}",
@@ -111,10 +118,43 @@ fn by_consensus<'a>(
     Ok(())
 }
 
-enum Vote<'v> {
-    Ahead(Target<'v>),
-    Cast(Request<'v>),
-    Counted,
+/// What one rank tells another before it sends.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Notice {
+    has_message: u64,
+    bytes: usize,
+    label: u64,
+}
+
+fn exchange_notices(
+    comm: &Comm,
+    messages: &[(usize, Source)],
+    label: u64,
+) -> Result<[Notice; MOST_RANKS_TOLD]> {
+    let mut own = [Notice { has_message: 0, bytes: 0, label }; MOST_RANKS_TOLD];
+    let mut theirs = own;
+    for &(to, data) in messages {
+        own[to] = Notice { has_message: 1, bytes: data.len(), label };
+    }
+    let (from, to) = (Source::of(&own[..comm.size()]), Target::of(&mut theirs[..comm.size()]));
+    wait::in_mpi(
+        || "a sparse exchange".into(),
+        || comm.state().mpi.all_to_all(from, to, size_of::<Notice>()),
+    )?;
+    Ok(theirs)
+}
+
+/// Where the senders are unknown, this is the non-blocking consensus of Hoefler, Siebert and
+/// Lumsdaine: a rank votes once its own messages have been matched, and receives until all have
+/// voted. The vote compares the element types.
+enum Senders<'v> {
+    /// Those whose messages have no receive yet, each with the size.
+    Known(SmallVec<[(usize, usize); MOST_RANKS_TOLD]>),
+    /// With the vote that is to be cast.
+    Unknown(Target<'v>),
+    Voting(Request<'v>),
+    Served,
 }
 
 struct Round<'r> {
@@ -122,9 +162,11 @@ struct Round<'r> {
     tag: i32,
     /// The sends, and the receives that have begun.
     requests: SmallVec<[Request<'r>; 8]>,
-    vote: Vote<'r>,
+    senders: Senders<'r>,
     spare: &'r Arena,
 }
+
+type RoomFor<'f, 'a> = &'f mut dyn FnMut(usize, usize) -> Result<Target<'a>>;
 
 impl<'r> Round<'r> {
     fn mpi(&self) -> Communicator {
@@ -135,25 +177,36 @@ impl<'r> Round<'r> {
         for &(to, data) in messages {
             record::payload(data.len());
             self.comm.state().record_sent(to, data.len(), record::Route::Mpi);
-            self.requests.push(self.mpi().start_confirmed_send(data, to, self.tag)?);
+            self.requests.push(match self.senders {
+                Senders::Known(_) => self.mpi().start_send(data, to, self.tag)?,
+                _ => self.mpi().start_confirmed_send(data, to, self.tag)?,
+            });
         }
         Ok(())
     }
 
     /// MPI has the callers' buffers until the end, so an error cannot be returned.
-    fn finish<'a: 'r>(&mut self, room_for: &mut dyn FnMut(usize, usize) -> Result<Target<'a>>) {
+    fn finish<'a: 'r>(&mut self, room_for: RoomFor<'_, 'a>) {
         wait::until_true(self.comm, "for a sparse exchange", || self.poll(room_for))
             .unwrap_or_else(|error| mpi::fatal(error));
     }
 
-    fn poll<'a: 'r>(
-        &mut self,
-        room_for: &mut dyn FnMut(usize, usize) -> Result<Target<'a>>,
-    ) -> Result<bool> {
-        while let Some((from, bytes)) = self.mpi().probe(None, self.tag)? {
+    /// The sender and size of a message that has no receive yet.
+    fn next_message(&self) -> Result<Option<(usize, usize)>> {
+        match &self.senders {
+            Senders::Known(left) => Ok(left.last().copied()),
+            _ => self.mpi().probe(None, self.tag),
+        }
+    }
+
+    fn poll<'a: 'r>(&mut self, room_for: RoomFor<'_, 'a>) -> Result<bool> {
+        while let Some((from, bytes)) = self.next_message()? {
             let room = room_for(from, bytes)?;
             memory::prepare(room);
             self.requests.push(self.mpi().start_receive(room, from, self.tag)?);
+            if let Senders::Known(left) = &mut self.senders {
+                left.pop();
+            }
         }
         while let Some(request) = self.requests.last_mut() {
             if !request.test()? {
@@ -161,22 +214,23 @@ impl<'r> Round<'r> {
             }
             self.requests.pop();
         }
-        if let Vote::Ahead(bits) = self.vote {
-            self.vote = Vote::Cast(self.mpi().start_union(bits)?);
-        }
-        if let Vote::Cast(request) = &mut self.vote
-            && request.test()?
-        {
-            self.vote = Vote::Counted;
-        }
-        Ok(matches!(self.vote, Vote::Counted))
+        let mpi = self.mpi();
+        self.senders = match &mut self.senders {
+            Senders::Unknown(vote) => Senders::Voting(mpi.start_union(*vote)?),
+            Senders::Voting(request) => match request.test()? {
+                true => Senders::Served,
+                false => return Ok(false),
+            },
+            Senders::Known(_) | Senders::Served => Senders::Served,
+        };
+        Ok(matches!(self.senders, Senders::Served))
     }
 }
 
 /// If a sink throws, the other ranks still need this one to take their messages and to vote.
 impl Drop for Round<'_> {
     fn drop(&mut self) {
-        if !matches!(self.vote, Vote::Counted) && !std::thread::panicking() {
+        if !matches!(self.senders, Senders::Served) && !std::thread::panicking() {
             let spare = self.spare;
             self.finish(&mut |_, bytes| spare.allocate(bytes));
         }

@@ -3,6 +3,7 @@
 mod channel;
 mod directory;
 mod discovery;
+mod ring;
 
 use channel::{Channel, Format};
 
@@ -11,8 +12,11 @@ use crate::comm::Comm;
 use crate::element::{Element, Op};
 use crate::error::Result;
 use crate::memory::indexed::Selection;
-use crate::memory::{Source, Target};
+use crate::memory::{Scratch, Source, Target};
 use crate::{mpi, wait};
+
+/// Up to this size, a message gains more from leaving early than from finding its receive posted.
+const LARGEST_SENT_FIRST: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -41,6 +45,9 @@ pub struct Halo<'a> {
     of_owned: Vec<Channel<'a>>,
     of_ghosts: Vec<Channel<'a>>,
     stage: Stage<'a>,
+    /// What the channels are prepared for, and whether any of them then uses MPI.
+    format: Option<Format>,
+    uses_mpi: bool,
     owned_count: usize,
     ghost_count: usize,
     /// Not shared, so that plans in flight together never see each other's messages.
@@ -59,6 +66,8 @@ impl<'a> Halo<'a> {
             of_owned: open(neighbours.of_owned).collect(),
             of_ghosts: open(neighbours.of_ghosts).collect(),
             stage: Stage::Idle,
+            format: None,
+            uses_mpi: false,
             owned_count: owned.len(),
             ghost_count: ghosts.len(),
             comm,
@@ -106,23 +115,42 @@ impl<'a> Halo<'a> {
         if from.overlaps(to) {
             bail!(Argument, "the owned values and the ghosts overlap");
         }
-        let format = Format { element, block, width: element.bytes(block)? };
-        self.stage = Stage::Broken;
-        let (comm, sending, receiving) = self.parts(direction);
-        sending
-            .iter_mut()
-            .chain(&mut *receiving)
-            .try_for_each(|channel| channel.prepare(comm, format))?;
-        // MPI may be using the arrays once the first request has started.
-        let direct_room = (direction == Direction::Update).then_some(to);
-        let mut start = || {
-            receiving
-                .iter_mut()
-                .try_for_each(|channel| channel.expect(comm, direct_room, format))?;
-            sending.iter_mut().try_for_each(|channel| channel.send(comm, from, format))
-        };
-        start().unwrap_or_else(|error| mpi::fatal(error));
+        let format = Format { element, block };
+        if self.format != Some(format) {
+            self.prepare(format)?;
+        }
+        // An error cannot be returned once MPI may be using the arrays.
+        self.start(direction, from, to).unwrap_or_else(|error| mpi::fatal(error));
         self.stage = Stage::Begun(Exchange { direction, to, format });
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn prepare(&mut self, format: Format) -> Result<()> {
+        format.element.bytes(format.block)?;
+        (self.format, self.uses_mpi) = (None, false);
+        for channel in self.of_owned.iter_mut().chain(&mut self.of_ghosts) {
+            channel.prepare(&self.comm, format)?;
+            self.uses_mpi |= channel.uses_mpi();
+        }
+        self.format = Some(format);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn start(&mut self, direction: Direction, from: Source<'a>, to: Target<'a>) -> Result<()> {
+        let uses_mpi = self.uses_mpi;
+        let (comm, sending, receiving) = self.parts(direction);
+        let array = (direction == Direction::Update).then_some(to);
+        if uses_mpi {
+            post_receives(comm, receiving, array, |bytes| bytes > LARGEST_SENT_FIRST)?;
+        }
+        for channel in sending {
+            channel.send(comm, from)?;
+        }
+        if uses_mpi {
+            post_receives(comm, receiving, array, |bytes| bytes <= LARGEST_SENT_FIRST)?;
+        }
         Ok(())
     }
 
@@ -135,19 +163,20 @@ impl<'a> Halo<'a> {
         };
         assert_eq!(reducer.is_some(), direction == Direction::Accumulate);
         self.stage = Stage::Broken;
+        let uses_mpi = self.uses_mpi;
         let (comm, sending, receiving) = self.parts(direction);
-        // First, so that no later error returns while MPI has the arrays.
-        finish_requests(comm, sending, receiving);
-
-        let own = sending.iter().find(|channel| channel.peer() == comm.rank());
+        if uses_mpi {
+            // First, so that no later error returns while MPI has the arrays.
+            finish_requests(comm, sending, receiving);
+        }
         for channel in receiving {
-            match reducer {
-                None => channel.receive_into(comm, own, to, format)?,
-                Some(reducer) => {
-                    channel.fetch(comm, format)?;
-                    combine(channel.items(), channel.packed(own), to, format, reducer)?;
+            channel.receive(comm, sending, |items, message| match reducer {
+                Some(reducer) => combine(items, message, to, format, reducer),
+                None => {
+                    items.scatter(message, to, format.width());
+                    Ok(())
                 }
-            }
+            })?;
         }
         self.stage = Stage::Idle;
         Ok(())
@@ -166,12 +195,32 @@ impl Drop for Halo<'_> {
     }
 }
 
-#[inline]
+#[inline(never)]
+fn post_receives<'a>(
+    comm: &Comm,
+    receiving: &mut [Channel<'a>],
+    array: Option<Target<'a>>,
+    of_size: impl Fn(usize) -> bool,
+) -> Result<()> {
+    let mut due =
+        receiving.iter_mut().filter(|channel| channel.uses_mpi() && of_size(channel.bytes()));
+    due.try_for_each(|channel| channel.post_receive(comm, array))
+}
+
+#[inline(never)]
 fn finish_requests<'a>(comm: &Comm, sending: &mut [Channel<'a>], receiving: &mut [Channel<'a>]) {
-    for channel in receiving.iter_mut().chain(sending).filter(|channel| channel.has_request()) {
-        wait::until_true(comm, "for a halo exchange", || channel.test_request())
-            .unwrap_or_else(|error| mpi::fatal(error));
-    }
+    let mut left = sending.iter_mut().chain(receiving).peekable();
+    let all_done = || {
+        while let Some(channel) = left.peek_mut() {
+            if !channel.test_request()? {
+                return Ok(false);
+            }
+            left.next();
+        }
+        Ok(true)
+    };
+    wait::until_true(comm, "for a halo exchange", all_done)
+        .unwrap_or_else(|error| mpi::fatal(error));
 }
 
 fn combine(
@@ -182,10 +231,13 @@ fn combine(
     reducer: &Reducer,
 ) -> Result<()> {
     let is_sum = matches!(reducer.as_builtin(), Some((Op::Sum, _)));
-    if is_sum && items.try_add(packed, owned, format.width, format.element) {
+    if is_sum && items.try_add(packed, owned, format.width(), format.element) {
         return Ok(());
     }
-    items.try_for_each_run(owned, packed, format.width, |own, ghosts| {
+    // A callback reads whole elements, which the ring does not align.
+    let aligned = Scratch::new(packed.len())?;
+    aligned.target().copy_from(packed);
+    items.try_for_each_run(owned, aligned.source(), format.width(), |own, ghosts| {
         reducer.apply(own.as_source(), ghosts, own)
     })
 }
