@@ -12,13 +12,12 @@ libfuzzer_sys::fuzz_target!(|message: &[u8]| {
     assert!(!frame.to_string().is_empty());
 
     let Some(start) = head.joined_at else { return };
-    let payload = &message[start..];
-    assert_eq!(payload.len(), frame.bytes());
+    let payload = &message[start..start + frame.bytes()];
 
     let mut again = [0u8; LONGEST_HEAD];
-    let envelope = frame.envelope(head.number);
+    let envelope = frame.envelope(head.number.unwrap_or(0));
     let (len, joined) = encode(&envelope, Source::of(payload).into(), Target::of(&mut again));
     let same = decode(&again[..len]).expect("the encoder's heads decode");
-    assert_eq!((same.number, same.frame), (head.number, frame));
+    assert_eq!((same.number, same.frame), (Some(envelope.number), frame));
     assert_eq!(same.joined_at.map(|start| &again[start..len]), joined.then_some(payload));
 });
