@@ -88,13 +88,14 @@ std::int64_t growth_with_late_receiver(const Comm& comm, Stream run) {
 TEST(TrueSize, ASenderTenMillionMessagesAheadStaysInBoundedMemory) {
   constexpr std::int64_t kMessages = 10000000;
   const Comm comm = Comm::fresh();
-  const std::int64_t ferry = growth_with_late_receiver(comm, [&] { stream(comm, kMessages); });
+  // Plain MPI goes first, because MPI keeps the buffers of a backlog for the next one.
   const std::int64_t plain = growth_with_late_receiver(comm, [&] {
     for (std::int64_t index = 0, value = 0; index < kMessages; ++index) {
       comm.rank() == 0 ? MPI_Send(&value, 1, MPI_INT64_T, 1, 0, MPI_COMM_WORLD)
                        : MPI_Recv(&value, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
   });
+  const std::int64_t ferry = growth_with_late_receiver(comm, [&] { stream(comm, kMessages); });
   EXPECT_LE(ferry, 16 * kMiB + (comm.rank() == 0 ? 0 : plain));
 }
 
