@@ -130,7 +130,7 @@ typedef struct ferry_type {
   uint32_t kind;
   // In bytes.
   uint32_t size;
-  // 0, except from `ferry_mpi_type`.
+  // The `MPI_Datatype` as an integer for `FERRY_MPI_DATATYPE`, and else 0.
   size_t handle;
 } ferry_type;
 

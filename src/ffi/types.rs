@@ -28,7 +28,7 @@ pub struct ferry_type {
     pub kind: u32,
     /// In bytes.
     pub size: u32,
-    /// 0, except from `ferry_mpi_type`.
+    /// The `MPI_Datatype` as an integer for `FERRY_MPI_DATATYPE`, and else 0.
     pub handle: usize,
 }
 

@@ -1,6 +1,7 @@
 //! Temporary buffers, and huge pages for fresh memory.
 
 use std::alloc::{Layout, alloc, dealloc};
+use std::cell::RefCell;
 use std::ptr::NonNull;
 
 use super::{Source, Target};
@@ -90,5 +91,20 @@ impl Drop for Scratch {
             // SAFETY: allocated in `new` with this layout.
             unsafe { dealloc(self.start.as_ptr(), self.layout) }
         }
+    }
+}
+
+/// Rooms for messages, allocated one by one and freed together.
+#[derive(Default)]
+pub struct Arena(RefCell<Vec<Scratch>>);
+
+impl Arena {
+    /// Uninitialised bytes.
+    pub fn allocate(&self, len: usize) -> Result<Target<'_>> {
+        let scratch = Scratch::new(len)?;
+        // SAFETY: the arena keeps the bytes, and moving a `Scratch` does not move them.
+        let room = unsafe { Target::from_raw(scratch.target().as_ptr(), len) };
+        self.0.borrow_mut().push(scratch);
+        Ok(room)
     }
 }

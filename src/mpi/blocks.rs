@@ -140,16 +140,17 @@ impl Typed {
 }
 
 impl Communicator {
-    /// To every rank if there is no root. `own` is `None` if it is already in place.
+    /// To every rank if there is no root. MPI ignores `own` if it is `in_place`.
     #[inline]
     pub fn gather_blocks(
         self,
-        own: Option<Source>,
+        own: Source,
+        in_place: bool,
         all: &Spread<true>,
         root: Option<i32>,
     ) -> Result<()> {
         let (from, size) =
-            (own.map_or(sys::in_place(), address), Counted::bytes(own.map_or(0, Source::len))?);
+            (if in_place { sys::in_place() } else { address(own) }, Counted::bytes(own.len())?);
         let (counts, offsets, unit) = (all.counts.as_ptr(), all.offsets.as_ptr(), all.unit.raw());
         // SAFETY: `all` has a block for each peer, where MPI uses it.
         check(unsafe {
@@ -180,9 +181,15 @@ impl Communicator {
     }
 
     #[inline(always)]
-    pub fn scatter_blocks(self, all: &Spread<false>, own: Option<Target>, root: i32) -> Result<()> {
+    pub fn scatter_blocks(
+        self,
+        all: &Spread<false>,
+        own: Target,
+        in_place: bool,
+        root: i32,
+    ) -> Result<()> {
         let (to, size) =
-            (own.map_or(sys::in_place(), address), Counted::bytes(own.map_or(0, Target::len))?);
+            (if in_place { sys::in_place() } else { address(own) }, Counted::bytes(own.len())?);
         let (counts, offsets, unit) = (all.counts.as_ptr(), all.offsets.as_ptr(), all.unit.raw());
         // SAFETY: as for `gather_blocks`.
         check(unsafe {

@@ -1,6 +1,5 @@
 //! The MPI calls and the buffers of exchanges with a few peers.
 
-use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 
 use super::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request};
@@ -127,20 +126,5 @@ impl<'a> Transfer<'a> {
     #[inline]
     pub fn received(&self) -> usize {
         self.received
-    }
-}
-
-/// Rooms for messages, allocated one by one and freed together.
-#[derive(Default)]
-pub struct Arena(RefCell<Vec<Scratch>>);
-
-impl Arena {
-    /// Uninitialised bytes.
-    pub fn allocate(&self, len: usize) -> Result<Target<'_>> {
-        let scratch = Scratch::new(len)?;
-        // SAFETY: the arena keeps the bytes, and moving a `Scratch` does not move them.
-        let room = unsafe { Target::from_raw(scratch.target().as_ptr(), len) };
-        self.0.borrow_mut().push(scratch);
-        Ok(room)
     }
 }

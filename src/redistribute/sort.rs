@@ -3,7 +3,7 @@
 //! Ranks sort their own records, find the cuts, exchange and merge. But if that would leave one
 //! rank with much more than its part of the caller's comparisons, they cut first and sort last.
 
-use super::local::{Compare, Runs, sort_with_threads};
+use super::local::{Compare, Runs, sort_into, sort_with_threads};
 use super::partition::cut_at_splitters;
 use super::route::Route;
 use super::select::Selection;
@@ -18,6 +18,11 @@ const LEAST_TO_CUT_FIRST: usize = 4096;
 /// Outputs this rank's even part of all records in order.
 pub fn records(group: &Group, input: Records, order: &dyn Order, output: Output) -> Result<()> {
     let (held, unsorted) = survey(group, input, order)?;
+    if group.size() == 1 && unsorted.total() > 0 {
+        let spare = Buffer::new(input.len(), input.size())?;
+        sort_into(&group.threads, order, input, output(input.len())?, spare.slots());
+        return Ok(());
+    }
     let items = Items::Input(input);
     Sort { group, order, output, held, unsorted }.evenly(items)
 }
@@ -133,7 +138,11 @@ impl<'out> Sort<'_, 'out> {
             route.carry(group, sorted.records(), inbox.slots())?;
             drop(sorted);
             let merged = Buffer::new(out.len(), inbox.records().size()).map(|spare| {
-                Runs::new(inbox, spare, &route.receives).merge_into(&group.threads, order, out);
+                Runs::new(inbox.slots(), spare.slots(), &route.receives).merge_into(
+                    &group.threads,
+                    order,
+                    out,
+                );
             });
             return group.agree(merged);
         }
@@ -164,6 +173,10 @@ impl<'out> Sort<'_, 'out> {
         let (route, inbox, out) = self.prepare(sends, outbox.records().size())?;
         route.carry(group, outbox.records(), inbox.slots())?;
         drop(outbox);
+        if out.size() == inbox.records().size() {
+            sort_into(&group.threads, order, inbox.records(), out, inbox.slots());
+            return Ok(());
+        }
         let sorted = sort_with_threads(&group.threads, order, None, inbox);
         group.agree(sorted.map(|sorted| group.threads.copy(sorted.records(), out)))
     }

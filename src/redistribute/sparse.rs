@@ -8,8 +8,8 @@ use crate::comm::{Comm, Options};
 use crate::element::{Element, Kind};
 use crate::error::{Error, Result};
 
+use crate::memory::Arena;
 use crate::memory::{self, Source, Target};
-use crate::mpi::sparse::Arena;
 use crate::mpi::{self, Communicator, Request};
 use crate::{record, wait};
 

@@ -49,6 +49,11 @@ pub trait Pending {
     /// sends nothing that it has not begun to.
     fn edges(&self) -> Vec<Edge>;
 
+    /// Completes "rank 3 waits ..." if there are no edges.
+    fn purpose(&self) -> &str {
+        "for the rest of a message"
+    }
+
     /// The peers that it is sending frames to.
     fn blocked_on(&self, _each: &mut dyn FnMut(usize)) {}
 
@@ -129,9 +134,12 @@ pub fn until(comm: &Comm, pending: &mut impl Pending) -> Result<()> {
 /// Polls MPI requests or the like, whose peers are not known. `what` completes "rank 3 waits ...".
 #[inline]
 pub fn until_true(comm: &Comm, what: &str, done: impl FnMut() -> Result<bool>) -> Result<()> {
-    struct Condition<F>(F);
+    struct Condition<'a, F>(F, &'a str);
 
-    impl<F: FnMut() -> Result<bool>> Pending for Condition<F> {
+    impl<F: FnMut() -> Result<bool>> Pending for Condition<'_, F> {
+        fn purpose(&self) -> &str {
+            self.1
+        }
         fn poll(&mut self) -> Result<Progress> {
             self.0().map(Progress::done_if)
         }
@@ -145,6 +153,5 @@ pub fn until_true(comm: &Comm, what: &str, done: impl FnMut() -> Result<bool>) -
         }
     }
 
-    // The watchdog knows what to say at the timeout; the loop does not.
-    in_mpi(|| format!("a wait {what}"), || until(comm, &mut Condition(done)))
+    until(comm, &mut Condition(done, what))
 }

@@ -161,17 +161,16 @@ impl<'a> Seeker<'a> {
         })
     }
 
-    /// What this rank waits for, if it knows.
-    pub fn describe(&self, pending: &dyn Pending) -> Result<Option<String>> {
+    /// What this rank waits for.
+    pub fn describe(&self, pending: &dyn Pending) -> Result<String> {
         let hops: Vec<_> = pending
             .edges()
             .into_iter()
             .map(|edge| self.hop(edge, None, true))
             .collect::<Result<_>>()?;
         Ok(match hops.is_empty() {
-            true if !pending.can_give_up() => None,
-            true => Some(format!("  rank {} waits for the rest of a message", self.comm.rank())),
-            false => Some(lines_of(&hops)),
+            true => format!("  rank {} waits {}", self.comm.rank(), pending.purpose()),
+            false => lines_of(&hops),
         })
     }
 

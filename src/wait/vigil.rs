@@ -98,9 +98,8 @@ impl Vigil<'_> {
         if self.idle >= patience {
             pending.audit()?;
         }
-        if let Some(limit) = settings::get().timeout.filter(|&limit| self.idle >= limit)
-            && let Some(report) = self.seeker.describe(pending)?
-        {
+        if let Some(limit) = settings::get().timeout.filter(|&limit| self.idle >= limit) {
+            let report = self.seeker.describe(pending)?;
             bail!(Timeout, "FERRY_TIMEOUT of {limit:?} has passed:\n{report}");
         }
         if self.is_yielding() {

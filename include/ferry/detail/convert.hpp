@@ -32,6 +32,17 @@ constexpr ferry_type type_of() {
   return ferry_type{kind_of<typename std::remove_cv<T>::type>(), sizeof(T), 0};
 }
 
+#if defined(FERRY_HAS_MPI)
+/// `ferry_mpi_type` without the call, which would show in a small message's time.
+inline ferry_type mpi_type(MPI_Datatype datatype) {
+#if FERRY_MPI_FAMILY == 1
+  return ferry_type{FERRY_MPI_DATATYPE, 0, reinterpret_cast<std::uintptr_t>(datatype)};
+#else
+  return ferry_type{FERRY_MPI_DATATYPE, 0, static_cast<std::uintptr_t>(datatype)};
+#endif
+}
+#endif
+
 constexpr ferry_op builtin_op(std::uint32_t kind) { return ferry_op{kind, nullptr, nullptr}; }
 
 /// An operation that calls `combine(left, right)`, which must outlive it.

@@ -173,9 +173,7 @@ fn gather(
     let own = outgoing.first().copied().unwrap_or(Source::EMPTY);
     let in_place =
         pattern.own(comm, outgoing).is_some_and(|(_, index)| own.overlaps(incoming[index]));
-    spread(incoming, element, |all| {
-        comm.state().mpi.gather_blocks((!in_place).then_some(own), all, root)
-    })
+    spread(incoming, element, |all| comm.state().mpi.gather_blocks(own, in_place, all, root))
 }
 
 #[inline(always)]
@@ -190,9 +188,7 @@ fn scatter(
     let room = incoming.first().copied().unwrap_or(Target::EMPTY);
     let in_place =
         pattern.own(comm, outgoing).is_some_and(|(own, _)| own.is_empty() || own.is(room));
-    spread(outgoing, element, |all| {
-        comm.state().mpi.scatter_blocks(all, (!in_place).then_some(room), root)
-    })
+    spread(outgoing, element, |all| comm.state().mpi.scatter_blocks(all, room, in_place, root))
 }
 
 fn exchange_any_size(

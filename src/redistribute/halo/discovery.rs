@@ -7,9 +7,9 @@ use crate::collective::{self, Reducer};
 use crate::comm::Comm;
 use crate::element::{Element, Op};
 use crate::error::Result;
+use crate::memory::Arena;
 use crate::memory::indexed::Selection;
 use crate::memory::{Source, Target};
-use crate::mpi::sparse::Arena;
 use crate::redistribute::sparse;
 
 /// By ascending peer. Both ranks of a pair list the shared values in the same order.

@@ -13,7 +13,7 @@ pub use compared::{Compare, order_by};
 pub use dice::Dice;
 pub use numeric::numeric_order;
 pub use quicksort::Ties;
-pub use runs::{Runs, sort_with_threads};
+pub use runs::{Runs, sort_into, sort_with_threads};
 pub use threads::{Lender, Threads};
 
 use crate::memory::records::{Record, Records, Slots};

@@ -7,15 +7,15 @@ use crate::error::Result;
 use crate::memory::records::{Buffer, Records, Slots};
 use crate::redistribute::shares::Shares;
 
-pub struct Runs {
-    held: Buffer,
-    spare: Buffer,
+pub struct Runs<'a> {
+    held: Slots<'a>,
+    spare: Slots<'a>,
     bounds: Shares,
 }
 
-impl Runs {
+impl<'a> Runs<'a> {
     /// `bounds` cuts `held` into sorted runs. `spare` is as large.
-    pub(in crate::redistribute) fn new(held: Buffer, spare: Buffer, bounds: &Shares) -> Self {
+    pub(in crate::redistribute) fn new(held: Slots<'a>, spare: Slots<'a>, bounds: &Shares) -> Self {
         Self { held, spare, bounds: Shares::of_counts(bounds.counts().filter(|&count| count > 0)) }
     }
 
@@ -27,32 +27,38 @@ impl Runs {
         threads.merge(order, first, second, out);
     }
 
-    fn merge(mut self, threads: &Threads, order: &dyn Order) -> Buffer {
-        while self.bounds.parts() > 1 {
-            self.halve(threads, order);
-        }
-        self.held
-    }
-
     fn halve(&mut self, threads: &Threads, order: &dyn Order) {
         let pairs = (0..self.bounds.parts().div_ceil(2)).map(|number| self.pair(number));
         let merged = Shares::of_counts(pairs.clone().map(|(left, right)| left.len() + right.len()));
         for ((first, second), range) in pairs.zip(merged.ranges()) {
-            threads.merge(order, first, second, self.spare.slots().slice(range));
+            threads.merge(order, first, second, self.spare.slice(range));
         }
         self.bounds = merged;
         swap(&mut self.held, &mut self.spare);
     }
 
     /// Runs past the last are empty.
-    fn pair(&self, number: usize) -> (Records<'_>, Records<'_>) {
+    fn pair(&self, number: usize) -> (Records<'a>, Records<'a>) {
         let start = |run: usize| self.bounds.start(run.min(self.bounds.parts()));
-        let run = |run| self.held.records().slice(start(run)..start(run + 1));
+        let run = |run| *self.held.slice(start(run)..start(run + 1));
         (run(2 * number), run(2 * number + 1))
     }
 }
 
-/// Sorts `input`, or without it what `spare` holds. Each thread sorts a part; then all merge.
+/// Each thread sorts a part; then all merge. `input` may be `spare`.
+pub fn sort_into(threads: &Threads, order: &dyn Order, input: Records, out: Slots, spare: Slots) {
+    let parts = threads.split(input.len());
+    // Each round of merging changes the buffer, and the last must end in `out`.
+    let rounds = parts.parts().next_power_of_two().ilog2();
+    let (first, other) = if rounds.is_multiple_of(2) { (out, spare) } else { (spare, out) };
+    threads.for_each(&parts, |_, range| {
+        order.sort(input.slice(range.clone()), first.slice(range.clone()), other.slice(range));
+    });
+    let mut runs = Runs::new(first, other, &parts);
+    (0..rounds).for_each(|_| runs.halve(threads, order));
+}
+
+/// Sorts `input`, or without it what `spare` holds, into a new buffer.
 pub fn sort_with_threads(
     threads: &Threads,
     order: &dyn Order,
@@ -61,10 +67,6 @@ pub fn sort_with_threads(
 ) -> Result<Buffer> {
     let input = input.unwrap_or(spare.records());
     let sorted = Buffer::new(input.len(), input.size())?;
-    let parts = threads.split(input.len());
-    let (out, room) = (sorted.slots(), spare.slots());
-    threads.for_each(&parts, |_, range| {
-        order.sort(input.slice(range.clone()), out.slice(range.clone()), room.slice(range));
-    });
-    Ok(Runs::new(sorted, spare, &parts).merge(threads, order))
+    sort_into(threads, order, input, sorted.slots(), spare.slots());
+    Ok(sorted)
 }

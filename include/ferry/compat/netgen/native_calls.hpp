@@ -33,7 +33,7 @@ inline void check(ferry_status status) {
 /// The trait's datatype. A message needs it to match raw MPI, and a caller's may skip fields.
 template <class T>
 ferry_type datatype() {
-  return ferry_mpi_type(GetMPIType<T>());
+  return ferry::detail::mpi_type(GetMPIType<T>());
 }
 
 /// The same for a collective, which spares Ferry the look-up of a predefined datatype.
