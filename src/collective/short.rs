@@ -9,7 +9,7 @@ use crate::element::{Element, Op};
 use crate::error::Result;
 use crate::link::Lane;
 use crate::memory::{Source, Target};
-use crate::mpi::Operator;
+use crate::mpi::Recipe;
 use crate::record;
 
 #[derive(Clone, Copy)]
@@ -42,15 +42,42 @@ impl<'a> Short<'a> {
         lane::broadcast(self.comm, lane, buffer, element, root.rank())
     }
 
-    /// `None` if a reduction of `bytes` bytes is one for the general path.
+    /// Whether MPI makes the call, and nothing is recorded.
     #[inline(always)]
-    pub fn reduction(self, element: Element, op: Op, bytes: usize) -> Option<Reduction<'a>> {
-        let way = match self.lane {
-            Some(lane) if bytes <= lane::LARGEST_SHORT => Way::Lane(lane, op),
-            Some(_) => return None,
-            None => Way::Mpi(Operator::builtin(element, op).ok()??),
-        };
-        Some(Reduction { comm: self.comm, element, way })
+    pub fn is_by_mpi(self) -> bool {
+        self.lane.is_none()
+    }
+
+    /// Only if `is_by_mpi`.
+    #[inline(always)]
+    pub fn fold_by_mpi(
+        self,
+        fold: Fold,
+        input: Source,
+        output: Target,
+        count: usize,
+        recipe: Recipe,
+    ) -> Result<()> {
+        self.comm.state().mpi.fold(fold, input, output, count, recipe)
+    }
+
+    /// Otherwise.
+    #[inline(always)]
+    pub fn fold_on_lane(
+        self,
+        fold: Fold,
+        input: Source,
+        output: Target,
+        element: Element,
+        op: Op,
+    ) -> Result<()> {
+        let (comm, reducer) = (self.comm, Reducer::builtin(element, op)?);
+        record::payload(input.len());
+        let lane = self.lane.expect("the caller has checked");
+        match input.len() <= lane::LARGEST_SHORT {
+            true => lane::fold_short(comm, lane, fold, input, output, &reducer),
+            false => lane::fold(comm, lane, fold, input, output, &reducer),
+        }
     }
 
     /// As `exchange_equal`, for buffers that do not overlap.
@@ -68,32 +95,5 @@ impl<'a> Short<'a> {
         };
         record::payload(from.len());
         lane::exchange_equal(self.comm, lane, pattern, from, to, block, element)
-    }
-}
-
-enum Way<'a> {
-    Lane(&'a Lane, Op),
-    Mpi(Operator<'a>),
-}
-
-pub struct Reduction<'a> {
-    comm: &'a Comm,
-    element: Element,
-    way: Way<'a>,
-}
-
-impl Reduction<'_> {
-    #[inline(always)]
-    pub fn fold(self, fold: Fold, input: Source, output: Target) -> Result<()> {
-        let Self { comm, element, way } = self;
-        match way {
-            Way::Mpi(operator) => {
-                comm.state().mpi.fold(fold, input, output, element.count_in(input.len()), &operator)
-            }
-            Way::Lane(lane, op) => {
-                record::payload(input.len());
-                lane::fold_short(comm, lane, fold, input, output, &Reducer::builtin(element, op)?)
-            }
-        }
     }
 }

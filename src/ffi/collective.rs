@@ -117,8 +117,39 @@ pub unsafe extern "C-unwind" fn ferry_broadcast_list(
     }
 }
 
-#[inline(never)]
+/// `kind` is a closure so that each entry point gets lean code of its own.
+#[inline(always)]
 unsafe fn fold(
+    comm: *const ferry_comm,
+    kind: impl Fn() -> Fold + Copy,
+    input: *const c_void,
+    output: *mut c_void,
+    count: i64,
+    datatype: ferry_type,
+    op: &ferry_op,
+) -> ferry_status {
+    // SAFETY: the entry point's contract.
+    unsafe {
+        // Rank 0's result of an exclusive scan needs the general path's care.
+        if kind() != Fold::Exclusive
+            && let Some(status) =
+                shortcut::fold_by_mpi(comm, kind(), input, output, count, &datatype, op)
+        {
+            return status;
+        }
+        apart(move || {
+            shortcut::fold_on_lane(comm, kind(), input, output, count, &datatype, op)
+                .unwrap_or_else(|| {
+                    call(shortcut::operation_of(kind()), comm, |comm| {
+                        fold_in_general(comm, kind(), input, output, count, datatype, op)
+                    })
+                })
+        })
+    }
+}
+
+#[inline(never)]
+unsafe fn fold_in_general(
     comm: &Comm,
     fold: Fold,
     input: *const c_void,
@@ -176,17 +207,7 @@ pub unsafe extern "C-unwind" fn ferry_reduce(
     root: c_int,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::fold(comm, Fold::ToRoot(root), input, output, count, &r#type, &op).unwrap_or_else(
-            || {
-                apart(move || {
-                    call(Operation::Reduce, comm, |comm| {
-                        fold(comm, Fold::ToRoot(root), input, output, count, r#type, &op)
-                    })
-                })
-            },
-        )
-    }
+    unsafe { fold(comm, move || Fold::ToRoot(root), input, output, count, r#type, &op) }
 }
 
 /// Like `ferry_reduce`, and every rank gets the same bits. Collective.
@@ -200,15 +221,7 @@ pub unsafe extern "C-unwind" fn ferry_all_reduce(
     op: ferry_op,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::fold(comm, Fold::ToAll, input, output, count, &r#type, &op).unwrap_or_else(|| {
-            apart(move || {
-                call(Operation::AllReduce, comm, |comm| {
-                    fold(comm, Fold::ToAll, input, output, count, r#type, &op)
-                })
-            })
-        })
-    }
+    unsafe { fold(comm, || Fold::ToAll, input, output, count, r#type, &op) }
 }
 
 /// Like `ferry_reduce`, and rank `r` gets the result for ranks 0 to `r`. Collective.
@@ -222,17 +235,7 @@ pub unsafe extern "C-unwind" fn ferry_scan(
     op: ferry_op,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::fold(comm, Fold::Inclusive, input, output, count, &r#type, &op).unwrap_or_else(
-            || {
-                apart(move || {
-                    call(Operation::Scan, comm, |comm| {
-                        fold(comm, Fold::Inclusive, input, output, count, r#type, &op)
-                    })
-                })
-            },
-        )
-    }
+    unsafe { fold(comm, || Fold::Inclusive, input, output, count, r#type, &op) }
 }
 
 /// Like `ferry_scan`, for ranks 0 to `r - 1`. Collective. Rank 0's `output` is unchanged.
@@ -246,9 +249,5 @@ pub unsafe extern "C-unwind" fn ferry_exclusive_scan(
     op: ferry_op,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        call(Operation::ExclusiveScan, comm, |comm| {
-            fold(comm, Fold::Exclusive, input, output, count, r#type, &op)
-        })
-    }
+    unsafe { fold(comm, || Fold::Exclusive, input, output, count, r#type, &op) }
 }

@@ -13,6 +13,7 @@ use crate::element::{Element, Kind, Op};
 use crate::error::Result;
 use crate::framed::word;
 use crate::memory::{Bytes, Source, Target};
+use crate::mpi::Recipe;
 use crate::record::{self, Call, Operation};
 
 const LARGEST_COUNT: i64 = 2048;
@@ -83,8 +84,27 @@ pub unsafe fn broadcast(
     )
 }
 
+/// The buffers and the operation of a reduction.
 #[inline(always)]
-pub unsafe fn fold(
+unsafe fn operands<'a>(
+    short: Short,
+    fold: Fold,
+    input: *const c_void,
+    output: *mut c_void,
+    len: usize,
+    op: &ferry_op,
+) -> Option<(Source<'a>, Target<'a>, Op)> {
+    let gets = if let Fold::ToRoot(root) = fold { root_of(short, root)?.is_here } else { true };
+    // SAFETY: the entry point's contract.
+    let (input, output) =
+        unsafe { (bytes(input, len)?, if gets { bytes(output, len)? } else { Target::EMPTY }) };
+    let op = Op::from_number(op.kind).filter(|_| input.is(output) || !input.overlaps(output))?;
+    Some((input, output, op))
+}
+
+/// Apart from `fold_on_lane`, whose stack frame would show here.
+#[inline(always)]
+pub unsafe fn fold_by_mpi(
     comm: *const ferry_comm,
     fold: Fold,
     input: *const c_void,
@@ -94,22 +114,47 @@ pub unsafe fn fold(
     op: &ferry_op,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    let (short, element, len) = unsafe { small(comm, count, datatype) }?;
-    let (operation, gets) = match fold {
-        Fold::ToRoot(root) => (Operation::Reduce, root_of(short, root)?.is_here),
-        Fold::ToAll => (Operation::AllReduce, true),
-        _ => (Operation::Scan, true),
-    };
+    let (short, element, len) =
+        unsafe { small(comm, count, datatype) }.filter(|(short, ..)| short.is_by_mpi())?;
     // SAFETY: as above.
-    let (input, output) =
-        unsafe { (bytes(input, len)?, if gets { bytes(output, len)? } else { Target::EMPTY }) };
-    let op = Op::from_number(op.kind).filter(|_| input.is(output) || !input.overlaps(output))?;
-    let reduction = short.reduction(element, op, len)?;
-    run(
-        operation,
+    let (input, output, op) = unsafe { operands(short, fold, input, output, len, op) }?;
+    let recipe = Recipe::builtin(element, op).ok()??;
+    Some(guard(
         #[inline(always)]
-        || reduction.fold(fold, input, output),
+        || short.fold_by_mpi(fold, input, output, count as usize, recipe),
+    ))
+}
+
+#[inline(always)]
+pub unsafe fn fold_on_lane(
+    comm: *const ferry_comm,
+    fold: Fold,
+    input: *const c_void,
+    output: *mut c_void,
+    count: i64,
+    datatype: &ferry_type,
+    op: &ferry_op,
+) -> Option<ferry_status> {
+    // SAFETY: the entry point's contract.
+    let (short, element, len) =
+        unsafe { small(comm, count, datatype) }.filter(|(short, ..)| !short.is_by_mpi())?;
+    // SAFETY: as above.
+    let (input, output, op) = unsafe { operands(short, fold, input, output, len, op) }?;
+    run(
+        operation_of(fold),
+        #[inline(always)]
+        || short.fold_on_lane(fold, input, output, element, op),
     )
+}
+
+#[inline(always)]
+pub fn operation_of(fold: Fold) -> Operation {
+    match fold {
+        Fold::ToRoot(_) => Operation::Reduce,
+        Fold::ToAll => Operation::AllReduce,
+        Fold::Inclusive => Operation::Scan,
+        Fold::Exclusive => Operation::ExclusiveScan,
+    }
 }
 
 /// `pattern` takes the root, if the call has one.

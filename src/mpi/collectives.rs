@@ -4,7 +4,7 @@
 use std::ffi::{c_int, c_void};
 
 use super::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op};
-use super::{Communicator, Counted, Operator, address, check};
+use super::{Communicator, Counted, Recipe, address, check};
 use crate::element::{Element, Op};
 use crate::error::Result;
 use crate::memory::{Bytes, Grid, Source, Target};
@@ -81,10 +81,10 @@ impl Communicator {
         from: Source,
         to: Target,
         count: usize,
-        by: &Operator,
+        by: Recipe,
     ) -> Result<()> {
         let from = if from.is(to) && !to.is_empty() { sys::in_place() } else { address(from) };
-        let (to, count, datatype, comm) = (address(to), int(count), by.datatype.raw(), self.raw());
+        let (to, count, datatype, comm) = (address(to), int(count), by.datatype, self.raw());
         // SAFETY: see above.
         check(unsafe {
             match fold {
@@ -98,8 +98,8 @@ impl Communicator {
 
     /// The largest of each value over all ranks.
     pub fn maxima<const N: usize>(self, own: [i64; N]) -> Result<[i64; N]> {
-        let (mut all, by) = (own, Operator::builtin(Element::I64, Op::Max)?.expect("MPI has it"));
-        self.fold(Fold::ToAll, Source::of(&own), Target::of(&mut all), N, &by)?;
+        let (mut all, by) = (own, Recipe::builtin(Element::I64, Op::Max)?.expect("MPI has it"));
+        self.fold(Fold::ToAll, Source::of(&own), Target::of(&mut all), N, by)?;
         Ok(all)
     }
 

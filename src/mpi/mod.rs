@@ -38,4 +38,4 @@ pub use environment::{
 };
 pub use exclusive::{Exclusive, Guard, Threads};
 pub use messages::{Mailslot, Request, address};
-pub use reduction::{Combine, Operator};
+pub use reduction::{Combine, Operator, Recipe};

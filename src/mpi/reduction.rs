@@ -65,7 +65,26 @@ unsafe extern "C" fn run_kernel<const OP: usize>(
     }
 }
 
-type ByOp = [Option<(MPI_Datatype, MPI_Op)>; Op::ALL.len()];
+/// What MPI needs to know of a reduction. An `Operator` keeps those alive that Ferry has to make.
+#[derive(Clone, Copy)]
+pub struct Recipe {
+    pub(super) datatype: MPI_Datatype,
+    pub(super) op: MPI_Op,
+}
+
+impl Recipe {
+    /// `None` if MPI has no such type, or the operation no meaning for it.
+    #[inline(always)]
+    pub fn builtin(element: Element, op: Op) -> Result<Option<Self>> {
+        let by_size = &Table::get()?.builtin[element.kind as usize];
+        let by_op = by_size
+            .get(element.size.trailing_zeros() as usize)
+            .filter(|_| element.size.is_power_of_two());
+        Ok(by_op.and_then(|by_op| by_op[op as usize]))
+    }
+}
+
+type ByOp = [Option<Recipe>; Op::ALL.len()];
 
 /// Ferry's operations, and the datatype and operation for each built-in reduction.
 struct Table {
@@ -108,7 +127,7 @@ impl Table {
                 (_, Op::Sum) if size <= 2 => sum,
                 _ => op.mpi_op(),
             };
-            Some((element.mpi_datatype()?, op))
+            Some(Recipe { datatype: element.mpi_datatype()?, op })
         };
         let builtin = from_fn(|kind| from_fn(|log| Op::ALL.map(|op| entry(kind, 1 << log, op))));
         Ok(Self { lent: create(run_lent, false)?, builtin })
@@ -146,19 +165,18 @@ pub struct Operator<'a> {
 }
 
 impl<'a> Operator<'a> {
-    /// `None` if MPI has no such type, or the operation no meaning for it.
     #[inline(always)]
     pub fn builtin(element: Element, op: Op) -> Result<Option<Self>> {
-        let by_size = &Table::get()?.builtin[element.kind as usize];
-        let by_op = by_size
-            .get(element.size.trailing_zeros() as usize)
-            .filter(|_| element.size.is_power_of_two());
-        let entry = by_op.and_then(|by_op| by_op[op as usize]);
-        Ok(entry.map(|(datatype, op)| Self {
+        Ok(Recipe::builtin(element, op)?.map(|Recipe { datatype, op }| Self {
             datatype: Datatype::borrowed(datatype),
             op,
             lent: None,
         }))
+    }
+
+    #[inline(always)]
+    pub fn recipe(&self) -> Recipe {
+        Recipe { datatype: self.datatype.raw(), op: self.op }
     }
 
     /// Applies `combine` in rank order to records of `size` bytes.

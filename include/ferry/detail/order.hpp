@@ -21,13 +21,24 @@ bool less_one(void* context, const void* left, const void* right) {
       (*static_cast<Less*>(context))(*static_cast<const T*>(left), *static_cast<const T*>(right)));
 }
 
-/// The loop is here, and not in Ferry, so that the compiler can inline the comparison.
 template <class T, class Less>
-void less_each(void* context, const void* left, std::size_t left_step, const void* right,
-               std::size_t right_step, std::size_t count, bool* results) {
+inline void less_by_steps(void* context, const void* left, std::size_t left_step, const void* right,
+                          std::size_t right_step, std::size_t count, bool* __restrict results) {
   for (std::size_t i = 0; i < count; ++i) {
     results[i] = less_one<T, Less>(context, static_cast<const char*>(left) + i * left_step,
                                    static_cast<const char*>(right) + i * right_step);
+  }
+}
+
+/// The loop is here, and not in Ferry, so that the compiler can inline the comparison. Most calls
+/// compare with one pivot, which it can then keep in registers.
+template <class T, class Less>
+void less_each(void* context, const void* left, std::size_t left_step, const void* right,
+               std::size_t right_step, std::size_t count, bool* results) {
+  if (right_step == 0) {
+    less_by_steps<T, Less>(context, left, left_step, right, 0, count, results);
+  } else {
+    less_by_steps<T, Less>(context, left, left_step, right, right_step, count, results);
   }
 }
 

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use crate::collective::{Fold, Incoming, Pattern, Reducer, Targets};
+use crate::collective::{Fold, Incoming, Pattern, Targets};
 use crate::comm::Comm;
 use crate::element::{Element, Op};
 use crate::error::Result;
 use crate::memory::{Bytes, Scratch, Source, Target};
-use crate::mpi::Spread;
+use crate::mpi::{Recipe, Spread};
 use crate::wait::in_mpi;
 use crate::{record, settings};
 
@@ -81,6 +81,7 @@ pub(super) fn is_large(total: usize) -> bool {
 
 /// One small all-reduce finds out whether the data is large, and whether each block has the same
 /// size at both ends: the senders add a hash of it, and the receivers subtract one.
+#[inline(always)]
 fn verify_sizes(
     comm: &Comm,
     pattern: Pattern,
@@ -105,13 +106,11 @@ fn verify_sizes(
         outgoing.iter().map(|block| block.len() as u64).sum(),
     ];
     let mut all = [0u64; 2];
-    super::fold(
-        comm,
-        Fold::ToAll,
-        Source::of(&own),
-        Target::of(&mut all),
-        &Reducer::builtin(Element::U64, Op::Sum)?,
-    )?;
+    let sum = Recipe::builtin(Element::U64, Op::Sum)?.expect("MPI has it");
+    let compare = || {
+        comm.state().mpi.fold(Fold::ToAll, Source::of(&own), Target::of(&mut all), own.len(), sum)
+    };
+    in_mpi(|| pattern.name().into(), compare)?;
     if all[0] != 0 {
         let sizes = |sizes: &mut dyn Iterator<Item = usize>| {
             format!("{:?}", Vec::from_iter(sizes.take(16)))
@@ -191,6 +190,7 @@ fn scatter(
     spread(outgoing, element, |all| comm.state().mpi.scatter_blocks(all, room, in_place, root))
 }
 
+#[inline(always)]
 fn exchange_any_size(
     comm: &Comm,
     pattern: Pattern,

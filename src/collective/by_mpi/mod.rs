@@ -51,7 +51,7 @@ pub(super) fn fold(
                     if count == 0 {
                         Ok(())
                     } else {
-                        comm.state().mpi.fold(fold, input, output, count, operator)
+                        comm.state().mpi.fold(fold, input, output, count, operator.recipe())
                     }
                 },
             )
@@ -90,7 +90,13 @@ fn fold_in_chunks(
         } else {
             part(output, range.clone())
         };
-        comm.state().mpi.fold(fold, part(input, range.clone()), to, range.len() / size, operator)
+        comm.state().mpi.fold(
+            fold,
+            part(input, range.clone()),
+            to,
+            range.len() / size,
+            operator.recipe(),
+        )
     })
 }
 
