@@ -219,16 +219,26 @@ unsafe fn scalar<const WRITABLE: bool>(
 }
 
 #[inline(always)]
+#[allow(clippy::redundant_closure, reason = "a function passed by name is not inlined")]
 pub unsafe fn send(
     comm: *const ferry_comm,
     view: *const ferry_view,
     to: c_int,
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
-    unsafe { scalar(comm, view, to, word::try_send) }
+    unsafe {
+        scalar(
+            comm,
+            view,
+            to,
+            #[inline(always)]
+            |comm, to, value, element| word::try_send(comm, to, value, element),
+        )
+    }
 }
 
 #[inline(always)]
+#[allow(clippy::redundant_closure, reason = "a function passed by name is not inlined")]
 pub unsafe fn receive(
     comm: *const ferry_comm,
     view: *mut ferry_view,
@@ -236,7 +246,13 @@ pub unsafe fn receive(
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
     unsafe {
-        let status = scalar(comm, view, from, word::try_receive)?;
+        let status = scalar(
+            comm,
+            view,
+            from,
+            #[inline(always)]
+            |comm, from, room, element| word::try_receive(comm, from, room, element),
+        )?;
         ((*view).rows, (*view).cols) = (1, 1);
         Some(status)
     }

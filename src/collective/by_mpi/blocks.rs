@@ -70,6 +70,15 @@ pub(in crate::collective) fn exchange(
             Pattern::Scatter(root) if !large => {
                 scatter(comm, pattern, outgoing, blocks, element, root.raw)
             }
+            Pattern::AllToAll if !large && !is_in_place(comm, pattern, outgoing, blocks) => {
+                let mpi = comm.state().mpi;
+                spread(
+                    outgoing,
+                    element,
+                    #[inline(always)]
+                    |from| spread(blocks, element, |to| mpi.all_to_all_blocks(from, to)),
+                )
+            }
             _ => exchange_any_size(comm, pattern, outgoing, blocks, element, large),
         },
     )
@@ -95,16 +104,14 @@ fn verify_sizes(
             ((from as u64) << 32 | to as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) | 1).wrapping_mul(bytes as u64)
     };
-    let given =
-        pattern.destinations(comm).map(|to| hash(rank, to, pattern.block_for(outgoing, to).len()));
-    let wanted = pattern
-        .sources(comm)
-        .zip(incoming)
-        .map(|(from, block)| hash(from, rank, block.len()).wrapping_neg());
-    let own = [
-        given.chain(wanted).fold(0, u64::wrapping_add),
-        outgoing.iter().map(|block| block.len() as u64).sum(),
-    ];
+    let mut own = [0u64; 2];
+    for to in pattern.destinations(comm) {
+        own[0] = own[0].wrapping_add(hash(rank, to, pattern.block_for(outgoing, to).len()));
+    }
+    for (from, block) in pattern.sources(comm).zip(incoming) {
+        own[0] = own[0].wrapping_sub(hash(from, rank, block.len()));
+    }
+    own[1] = outgoing.iter().map(|block| block.len() as u64).sum();
     let mut all = [0u64; 2];
     let sum = Recipe::builtin(Element::U64, Op::Sum)?.expect("MPI has it");
     let compare = || {
@@ -161,6 +168,11 @@ fn spread<const WRITABLE: bool>(
 }
 
 #[inline(always)]
+fn is_in_place(comm: &Comm, pattern: Pattern, outgoing: &[Source], incoming: &[Target]) -> bool {
+    pattern.own(comm, outgoing).is_some_and(|(own, index)| own.overlaps(incoming[index]))
+}
+
+#[inline(always)]
 fn gather(
     comm: &Comm,
     pattern: Pattern,
@@ -170,8 +182,7 @@ fn gather(
     root: Option<i32>,
 ) -> Result<()> {
     let own = outgoing.first().copied().unwrap_or(Source::EMPTY);
-    let in_place =
-        pattern.own(comm, outgoing).is_some_and(|(_, index)| own.overlaps(incoming[index]));
+    let in_place = is_in_place(comm, pattern, outgoing, incoming);
     spread(incoming, element, |all| comm.state().mpi.gather_blocks(own, in_place, all, root))
 }
 
@@ -190,7 +201,6 @@ fn scatter(
     spread(outgoing, element, |all| comm.state().mpi.scatter_blocks(all, room, in_place, root))
 }
 
-#[inline(always)]
 fn exchange_any_size(
     comm: &Comm,
     pattern: Pattern,
