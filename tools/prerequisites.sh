@@ -52,6 +52,7 @@ missing_packages() {
       has clang-tidy || echo clang-tidy
       has shellcheck || echo shellcheck
       has jq || echo jq
+      compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h' >/dev/null || echo libomp-dev
       ;;
     both_mpis)
       has mpicc.openmpi || echo libopenmpi-dev openmpi-bin

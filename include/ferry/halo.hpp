@@ -220,8 +220,9 @@ class Halo {
                   (detail::is_resizable<X> || detail::is_value<X>)) {
       detail::refuse_borrowing<X>();
     }
-    return {get(), std::forward<X>(values), owned_count_ * block, std::move(op),
-            [this, block](auto& kept, Op& kept_op) { exchange<Function>(kept, kept_op, block); }};
+    return {
+        get(), std::forward<X>(values), owned_count_ * block, std::move(op),
+        [this, block](auto& kept, Op& kept_op) { this->exchange<Function>(kept, kept_op, block); }};
   }
 
   std::unique_ptr<ferry_halo, detail::ReleaseHalo> handle_;

@@ -217,6 +217,7 @@ TEST(Churn, AHundredThousandMadeAndFreedLeakNothing) {
 
 TEST(Threads, UseDifferentCommunicatorsAtOnce) {
   std::vector<std::thread> threads;
+  threads.reserve(3);
   for (int index = 0; index < 3; ++index) {
     threads.emplace_back([raw = raw_duplicate(), index] {
       const Comm comm = Comm::wrap(raw, FERRY_PRIVATE | FERRY_OWNED);

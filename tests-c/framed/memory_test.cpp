@@ -71,32 +71,39 @@ TEST(TrueSize, ASendOfMoreThan2To31ElementsArrivesWhole) {
   EXPECT_EQ(buffer.data()[kPastInt], 0);
 }
 
-/// The receiver starts late, and keeps MPI progressing meanwhile so that the backlog is its own.
+/// The receiver first sits in MPI, which takes the backlog in. That is of a fixed length, so that
+/// the two sides compare whatever their speeds.
 template <class Stream>
 std::int64_t growth_with_late_receiver(const Comm& comm, Stream run) {
+  constexpr std::int64_t kBacklog = 300000;
+  constexpr std::int64_t kMessages = 10000000;
   MPI_Barrier(MPI_COMM_WORLD);
   return peak_growth([&] {
-    const double start = MPI_Wtime();
-    while (comm.rank() == 1 && MPI_Wtime() < start + 0.3) {
-      int found = 0;
-      MPI_Iprobe(0, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    if (comm.rank() == 1) {
+      MPI_Barrier(MPI_COMM_WORLD);
     }
-    run();
+    run(kBacklog);
+    if (comm.rank() == 0) {
+      MPI_Barrier(MPI_COMM_WORLD);
+    }
+    run(kMessages);
   });
 }
 
 TEST(TrueSize, ASenderTenMillionMessagesAheadStaysInBoundedMemory) {
-  constexpr std::int64_t kMessages = 10000000;
   const Comm comm = Comm::fresh();
-  // Plain MPI goes first, because MPI keeps the buffers of a backlog for the next one.
-  const std::int64_t plain = growth_with_late_receiver(comm, [&] {
-    for (std::int64_t index = 0, value = 0; index < kMessages; ++index) {
-      comm.rank() == 0 ? MPI_Send(&value, 1, MPI_INT64_T, 1, 0, MPI_COMM_WORLD)
-                       : MPI_Recv(&value, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Comm raw = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &raw);
+  // Plain MPI goes first. It keeps the buffers of its backlog, so Ferry must get by with those.
+  growth_with_late_receiver(comm, [&](std::int64_t messages) {
+    for (std::int64_t index = 0, value = 0; index < messages; ++index) {
+      comm.rank() == 0 ? MPI_Send(&value, 1, MPI_INT64_T, 1, 0, raw)
+                       : MPI_Recv(&value, 1, MPI_INT64_T, 0, 0, raw, MPI_STATUS_IGNORE);
     }
   });
-  const std::int64_t ferry = growth_with_late_receiver(comm, [&] { stream(comm, kMessages); });
-  EXPECT_LE(ferry, 16 * kMiB + (comm.rank() == 0 ? 0 : plain));
+  MPI_Comm_free(&raw);
+  const auto framed = [&](std::int64_t messages) { stream(comm, messages); };
+  EXPECT_LE(growth_with_late_receiver(comm, framed), 16 * kMiB);
 }
 
 }  // namespace

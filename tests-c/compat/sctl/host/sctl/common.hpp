@@ -6,6 +6,7 @@
 
 #define SCTL_NAMESPACE sctl
 // clang-format off
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a header name
 #define SCTL_INCLUDE(file) <sctl/file>
 // clang-format on
 #define SCTL_UNUSED(x) (void)(x)
