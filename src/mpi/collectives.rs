@@ -3,13 +3,14 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op};
+use super::sys::{self, MPI_Aint, MPI_Comm, MPI_Datatype, MPI_Op};
 use super::{Communicator, Counted, Recipe, address, check};
 use crate::element::{Element, Op};
 use crate::error::Result;
-use crate::memory::{Bytes, Grid, Source, Target};
+use crate::memory::{Bytes, Grid, Scratch, Source, Target};
 
 mpi_functions! {
+    fn MPI_Type_get_true_extent(datatype: MPI_Datatype, lower: *mut MPI_Aint, extent: *mut MPI_Aint);
     fn MPI_Barrier(comm: MPI_Comm);
     fn MPI_Bcast(data: *mut c_void, count: c_int, datatype: MPI_Datatype, root: c_int, comm: MPI_Comm);
     fn MPI_Reduce(
@@ -36,6 +37,9 @@ mpi_functions! {
         to: *mut c_void, to_count: c_int, to_type: MPI_Datatype, comm: MPI_Comm,
     );
 }
+
+/// As `FERRY_MPI_FAMILY`.
+const MPICH: u32 = 2;
 
 /// Which ranks get which result of a reduction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +87,14 @@ impl Communicator {
         count: usize,
         by: Recipe,
     ) -> Result<()> {
-        let from = if from.is(to) && !to.is_empty() { sys::in_place() } else { address(from) };
+        let in_place = from.is(to) && !to.is_empty();
+        if let Fold::ToRoot(root @ 1..) = fold
+            && in_place
+            && sys::family() == MPICH
+        {
+            return self.reduce_from_copy(to, int(count), by, root);
+        }
+        let from = if in_place { sys::in_place() } else { address(from) };
         let (to, count, datatype, comm) = (address(to), int(count), by.datatype, self.raw());
         // SAFETY: see above.
         check(unsafe {
@@ -94,6 +105,32 @@ impl Communicator {
                 Fold::Exclusive => MPI_Exscan(from, to, count, datatype, by.op, comm),
             }
         })
+    }
+
+    /// MPICH 4.0 crashes on `MPI_IN_PLACE` at any root but 0. MPI makes the copy, since only it
+    /// knows where the datatype's bytes lie.
+    #[inline(never)]
+    fn reduce_from_copy(self, data: Target, count: c_int, by: Recipe, root: i32) -> Result<()> {
+        let (mut lower, mut extent): (MPI_Aint, MPI_Aint) = (0, 0);
+        // SAFETY: a live datatype and places for the results.
+        check(unsafe { MPI_Type_get_true_extent(by.datatype, &mut lower, &mut extent) })?;
+        let room = Scratch::new(data.len() + extent as usize)?;
+        let (copy, data) =
+            (address(room.target()).wrapping_byte_offset(-lower as _), address(data));
+        // SAFETY: `data` holds `count` elements, and `copy` has room for them.
+        unsafe {
+            check(MPI_Gather(
+                data,
+                count,
+                by.datatype,
+                copy,
+                count,
+                by.datatype,
+                0,
+                sys::comm_self(),
+            ))?;
+            check(MPI_Reduce(copy, data, count, by.datatype, by.op, root, self.raw()))
+        }
     }
 
     /// The largest of each value over all ranks.
