@@ -144,11 +144,16 @@ pub fn exchange_equal(
     by_mpi::exchange(comm, pattern, &outgoing, Incoming::Agreed { blocks, large }, element)
 }
 
-/// Open MPI's all-gather may rotate all the data through a temporary; its `v` form does not.
+/// Open MPI's all-gather, and MPICH's gather and scatter, may rotate all the data through a
+/// temporary; their `v` forms do not.
 fn needs_large_temporary(comm: &Comm, pattern: Pattern, block: usize) -> bool {
     let worth_avoiding = 4 << 20..=settings::get().int_limit;
-    matches!(pattern, Pattern::AllGather)
-        && comm.size() > 2
+    let rotates = match pattern {
+        Pattern::AllGather => comm.size() > 2,
+        Pattern::Gather(_) | Pattern::Scatter(_) => true,
+        Pattern::AllToAll => false,
+    };
+    rotates
         && !comm.is_inter()
         && worth_avoiding.contains(&(block * comm.size()))
         && block >= 1 << 20

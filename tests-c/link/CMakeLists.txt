@@ -5,9 +5,10 @@ endif()
 ferry_add_test(link_faults SOURCES denial_test.cpp faults.cpp LIBRARIES ferry_test_model ${CMAKE_DL_LIBS}
                RANKS 3 FILTER Denial.*)
 # MPI must do without direct copies too, since the kernel refuses them to the whole process.
+# UCX is kept off TCP, over which MPICH's own MPI_Finalize can hang.
 ferry_add_test(link_seccomp PROGRAM link_faults RANKS 3 FILTER Seccomp.*
                ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma
-                           UCX_TLS=^cma)
+                           UCX_TLS=self,posix,sysv)
 ferry_add_test(link_killed PROGRAM link_faults RANKS 2 FILTER Killed.* TIMEOUT 30
                FAILS_WITH "killing this rank in the middle of a copy")
 
