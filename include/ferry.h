@@ -1234,6 +1234,8 @@ const char *ferry_last_error(void);
 const char *ferry_version(void);
 
 // Ends the job: `MPI_Abort` on `MPI_COMM_WORLD` if MPI is running, then `abort`. Never returns.
+//
+// It first lets the launcher read what this rank has written, for 0.1 to 3 seconds.
 void ferry_abort(int code);
 
 // Asks for huge pages for a large buffer that has not been touched yet. Local; changes no byte.

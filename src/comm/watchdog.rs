@@ -6,7 +6,7 @@ use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 use crate::error::print_report;
-use crate::mpi::Communicator;
+use crate::mpi::{self, Communicator};
 use crate::{record, settings};
 
 /// What each blocked thread does, and for how long it has been seen doing it.
@@ -52,7 +52,7 @@ fn patrol(rank: usize, limit: Duration) {
                     "FERRY_TIMEOUT: rank {rank} of the job has waited {limit:?} in {what}\n\
                      ferry: MPI cannot give the call's buffers back; aborting the job"
                 ));
-                record::flush_trace();
+                mpi::save_last_words();
                 // MPI_Abort is not for a thread that MPI does not know of.
                 std::process::abort();
             }

@@ -120,6 +120,8 @@ pub extern "C" fn ferry_version() -> *const c_char {
 }
 
 /// Ends the job: `MPI_Abort` on `MPI_COMM_WORLD` if MPI is running, then `abort`. Never returns.
+///
+/// It first lets the launcher read what this rank has written, for 0.1 to 3 seconds.
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn ferry_abort(code: c_int) {
     mpi::abort(code)

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_int};
 use std::fmt::Display;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use super::Communicator;
 use super::sys::{self, MPI_Comm};
@@ -87,8 +88,33 @@ fn error_of(code: c_int) -> Error {
     error!(Mpi, "MPI failed: {}", String::from_utf8_lossy(&text[..len as usize]))
 }
 
-pub fn abort(code: i32) -> ! {
+/// Bytes that the launcher has not yet read from this output, if it is a pipe.
+fn unread(output: c_int) -> c_int {
+    let mut bytes = 0;
+    // SAFETY: the first only asks, and fails on anything but a pipe; the second writes an `int`.
+    unsafe {
+        if libc::fcntl(output, libc::F_GETPIPE_SZ) > 0 {
+            libc::ioctl(output, libc::FIONREAD, &mut bytes);
+        }
+    }
+    bytes
+}
+
+/// Comes before any abort: MPICH's launcher drops the output that it has not passed on by then.
+pub fn save_last_words() {
+    const PAUSE: Duration = Duration::from_millis(100);
+    const MOST_PAUSES: u32 = 30;
     crate::record::flush_trace();
+    for _ in 0..MOST_PAUSES {
+        std::thread::sleep(PAUSE);
+        if unread(libc::STDOUT_FILENO) == 0 && unread(libc::STDERR_FILENO) == 0 {
+            return;
+        }
+    }
+}
+
+pub fn abort(code: i32) -> ! {
+    save_last_words();
     if stage() == Stage::Live {
         // SAFETY: MPI is live.
         unsafe { MPI_Abort(sys::comm_world(), code) };
@@ -99,7 +125,5 @@ pub fn abort(code: i32) -> ! {
 /// For an error that cannot be returned, since MPI or a peer may still touch the call's buffers.
 pub fn fatal(report: impl Display) -> ! {
     print_report(format_args!("{report}\nferry: the call cannot return safely; aborting the job"));
-    // A launcher may kill the job before it has passed on the last output.
-    std::thread::sleep(std::time::Duration::from_millis(100));
     abort(1)
 }

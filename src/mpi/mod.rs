@@ -34,7 +34,8 @@ pub use collectives::Fold;
 pub use communicator::Communicator;
 pub use datatype::{Counted, Datatype, Gapped, Typing};
 pub use environment::{
-    Stage, abort, allowed_cores, check, fatal, is_multithreaded, stage, tag_upper_bound,
+    Stage, abort, allowed_cores, check, fatal, is_multithreaded, save_last_words, stage,
+    tag_upper_bound,
 };
 pub use exclusive::{Exclusive, Guard, Threads};
 pub use messages::{Mailslot, Request, address};
