@@ -5,7 +5,7 @@ use crate::comm::{Comm, Root};
 use crate::element::Element;
 use crate::error::Result;
 use crate::framed::{Expected, Frame, Message, Shape, list};
-use crate::memory::{self, Scratch, Source, Target, TargetGrid};
+use crate::memory::{self, Source, Target, TargetGrid};
 use crate::record;
 
 /// What a rank brings to a broadcast.
@@ -90,13 +90,10 @@ pub fn receive_broadcast_list(
     root: Root,
     place: Place,
 ) -> Result<()> {
-    let mut sizes = Scratch::default();
-    let slot = &mut sizes;
+    let mut first = list::First::default();
+    let room = &mut first;
     receive_broadcast(comm, Expected::any(Shape::List, element), root, move |frame| {
-        *slot = Scratch::new(frame.bytes())?;
-        Ok(Scratch::target(slot).into())
+        Ok(list::First::resize(room, frame.bytes())?.into())
     })?;
-    list::read(&place(&list::sizes_in(sizes.source()))?, |room| {
-        broadcast(comm, room, element, root)
-    })
+    list::read(first.target().as_source(), place, |room| broadcast(comm, room, element, root))
 }

@@ -40,7 +40,13 @@ impl Expected {
             Some([most_rows, most_cols]) if rows > most_rows || sent.cols > most_cols => {
                 Err(self.refusal(Status::TooSmall, sent, ranks))
             }
-            _ => Ok(Frame::new(self.shape, self.element, rows, sent.cols)),
+            _ => Ok(Frame {
+                shape: self.shape,
+                element: self.element,
+                rows,
+                is_zero: false,
+                ..*sent
+            }),
         }
     }
 

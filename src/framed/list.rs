@@ -1,4 +1,5 @@
-//! A list of sequences: a frame with their lengths, and then their elements in batches.
+//! A list of sequences: a frame with their lengths, and then their elements in batches. The first
+//! frame of a short list holds its elements too.
 
 use std::ops::Range;
 
@@ -8,11 +9,21 @@ use super::{Expected, Frame, Message, Shape};
 use crate::comm::Comm;
 use crate::element::Element;
 use crate::error::Result;
-use crate::memory::{self, Scratch, Source, Target, TargetGrid};
+use crate::memory::{self, Scratch, SmallScratch, Source, Target, TargetGrid};
+use crate::mpi;
 
 /// Short sequences are packed together up to this size. A longer one travels from its own place.
 const BATCH: usize = 256 << 10;
 
+/// The most that a first frame with elements holds. MPI still sends it at once.
+const SHORT: usize = 3968;
+const LENGTH: usize = size_of::<usize>();
+/// Marks the last length if the elements follow it.
+const ELEMENTS_FOLLOW: usize = 1 << (usize::BITS - 1);
+
+/// Holds a first frame.
+pub type First = SmallScratch<SHORT>;
+type Sizes = SmallVec<[usize; 64]>;
 pub type Targets<'a> = SmallVec<[Target<'a>; 8]>;
 /// Gives the room for parts of these sizes in bytes.
 pub type Place<'p, 'a> = &'p mut dyn FnMut(&[usize]) -> Result<Targets<'a>>;
@@ -37,12 +48,25 @@ pub fn write(
     first: impl FnOnce(&Message) -> Result<()>,
     mut rest: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    let sizes = SmallVec::<[usize; 32]>::from_iter(parts.iter().map(|part| part.len()));
-    first(&Message::new(
-        Frame::new(Shape::List, element, parts.len(), 1),
-        Source::of(&sizes).into(),
-        false,
-    ))?;
+    let mut frame = Frame::new(Shape::List, element, parts.len(), 1);
+    let bytes = parts.iter().fold(0_usize, |sum, part| sum.saturating_add(part.len()));
+    if bytes > 0 && frame.bytes().saturating_add(bytes) <= SHORT {
+        // A broadcast tells only the frame's size, which must then be one of whole lengths.
+        frame.carried = bytes.next_multiple_of(LENGTH) as u16;
+        let mut memory = First::default();
+        let packed = memory.resize(frame.bytes())?;
+        packed.slice(packed.len() - LENGTH..packed.len()).fill_zero();
+        let mut elements = packed;
+        let lengths = elements.split_off(parts.len() * LENGTH);
+        for (index, part) in parts.iter().enumerate() {
+            let mark = if index + 1 == parts.len() { ELEMENTS_FOLLOW } else { 0 };
+            lengths.block(index, LENGTH).copy_from(Source::of(&[part.len() | mark]));
+            elements.split_off(part.len()).copy_from(*part);
+        }
+        return first(&Message::new(frame, packed.as_source().into(), false));
+    }
+    let sizes = Sizes::from_iter(parts.iter().map(|part| part.len()));
+    first(&Message::new(frame, Source::of(&sizes).into(), false))?;
     let mut scratch = Scratch::default();
     batches(sizes.iter().copied()).try_for_each(|(range, bytes)| match &parts[range] {
         [alone] => rest(*alone),
@@ -55,15 +79,34 @@ pub fn write(
     })
 }
 
-/// The sizes that the first frame holds.
-pub fn sizes_in(bytes: Source) -> SmallVec<[usize; 32]> {
-    let mut sizes = SmallVec::from_elem(0, bytes.len() / size_of::<usize>());
-    Target::of(&mut sizes).copy_from(bytes);
-    sizes
+/// Asks for the room of the parts, and fills it from the `first` frame, or else from the sequences
+/// that `next` receives.
+#[inline]
+pub fn read<'a>(
+    mut first: Source,
+    place: impl FnOnce(&[usize]) -> Result<Targets<'a>>,
+    next: impl FnMut(Target) -> Result<()>,
+) -> Result<()> {
+    let (mut sizes, mut has_elements) = (Sizes::new(), false);
+    while !has_elements && !first.is_empty() {
+        let length: usize = first.split_off(LENGTH).read();
+        has_elements = length & ELEMENTS_FOLLOW != 0;
+        sizes.push(length & !ELEMENTS_FOLLOW);
+    }
+    match &place(&sizes) {
+        Err(refusal) => return Err(refusal.clone()),
+        Ok(parts) if has_elements => unpack(first, parts),
+        Ok(parts) => read_batches(parts, next)?,
+    }
+    Ok(())
 }
 
-/// Fills `parts` from the sequences that follow the first frame.
-pub fn read(parts: &[Target], mut next: impl FnMut(Target) -> Result<()>) -> Result<()> {
+#[inline]
+fn unpack(mut packed: Source, parts: &[Target]) {
+    parts.iter().for_each(|part| part.copy_from(packed.split_off(part.len())));
+}
+
+fn read_batches(parts: &[Target], mut next: impl FnMut(Target) -> Result<()>) -> Result<()> {
     let mut scratch = Scratch::default();
     batches(parts.iter().map(|part| part.len())).try_for_each(|(range, bytes)| {
         match &parts[range] {
@@ -72,12 +115,8 @@ pub fn read(parts: &[Target], mut next: impl FnMut(Target) -> Result<()>) -> Res
                 next(*alone)
             }
             several => {
-                let mut packed = scratch.at_least(bytes)?;
-                next(packed)?;
-                several
-                    .iter()
-                    .for_each(|part| part.copy_from(packed.split_off(part.len()).as_source()));
-                Ok(())
+                let packed = scratch.at_least(bytes)?;
+                next(packed).map(|()| unpack(packed.as_source(), several))
             }
         }
     })
@@ -92,31 +131,32 @@ pub fn send(comm: &Comm, to: usize, parts: &[Source], element: Element) -> Resul
 struct Unplaced<'a> {
     comm: &'a Comm,
     from: usize,
-    first: Option<(Frame, Scratch)>,
+    frame: Option<Frame>,
+    first: &'a mut First,
 }
 
 impl Drop for Unplaced<'_> {
+    #[inline]
     fn drop(&mut self) {
-        if let Some((frame, bytes)) = self.first.take()
+        if let Some(frame) = self.frame
             && let Ok(route) = self.comm.state().route(self.from)
             && let Ok(mut inbox) = route.mailbox.inbox.lock(self.comm.threads())
         {
-            inbox.put_back(frame, bytes);
+            inbox.put_back(frame, self.first.take().unwrap_or_else(|error| mpi::fatal(error)));
         }
     }
 }
 
 pub fn receive(comm: &Comm, from: usize, element: Element, place: Place) -> Result<()> {
-    let first = std::cell::OnceCell::new();
-    super::receive(comm, from, Expected::any(Shape::List, element), |frame| {
-        let bytes = Scratch::new(frame.bytes())?;
-        Ok(first.get_or_init(|| (*frame, bytes)).1.target().into())
+    let (mut first, mut frame) = (First::default(), None);
+    let (room, seen) = (&mut first, &mut frame);
+    super::receive(comm, from, Expected::any(Shape::List, element), move |frame| {
+        *seen = Some(*frame);
+        Ok(First::resize(room, frame.bytes())?.into())
     })?;
-    let sizes = sizes_in(first.get().expect("it was received").1.source());
-    let mut unplaced = Unplaced { comm, from, first: first.into_inner() };
-    let parts = place(&sizes)?;
-    unplaced.first = None;
-    read(&parts, |room| {
+    let Unplaced { frame, first, .. } = &mut Unplaced { comm, from, frame, first: &mut first };
+    let place = |sizes: &[usize]| place(sizes).inspect(|_| *frame = None);
+    read(first.target().as_source(), place, |room| {
         super::receive(comm, from, Expected::any(Shape::Sequence, element), |frame| {
             if frame.bytes() != room.len() {
                 bail!(Mismatch, "rank {from} sent {frame} in the middle of a list");

@@ -96,7 +96,7 @@ impl Inbox {
         }
     }
 
-    /// What has come the usual way, if it is the next frame and a small scalar or sequence.
+    /// What has come the usual way, if it is the next frame and small.
     #[inline(always)]
     pub fn peek_whole<'s>(&'s self, route: &Route<'s>) -> Option<Whole<'s>> {
         let whole = match route.pipe {

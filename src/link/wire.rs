@@ -101,7 +101,7 @@ fn open(message: &[u8]) -> Option<(Start, &[u8])> {
     (start.mark == MARK).then_some((start, rest))
 }
 
-/// The short way for a small scalar or sequence; `decode` knows all heads.
+/// The short way for a small frame; `decode` knows all heads.
 #[inline(always)]
 pub fn decode_whole(message: &[u8]) -> Option<Whole<'_>> {
     let (Start { number, label, .. }, payload) =

@@ -11,5 +11,5 @@ mod valgrind;
 pub use bytes::{Bytes, Source, Target};
 pub use grid::{Grid, Layout, SourceGrid, TargetGrid};
 pub use kernel::Kernel;
-pub use scratch::{Arena, Scratch, prepare};
+pub use scratch::{Arena, Scratch, SmallScratch, prepare};
 pub use valgrind::mark_defined;

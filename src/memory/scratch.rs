@@ -2,6 +2,7 @@
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::cell::RefCell;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::{Source, Target};
@@ -91,6 +92,52 @@ impl Drop for Scratch {
             // SAFETY: allocated in `new` with this layout.
             unsafe { dealloc(self.start.as_ptr(), self.layout) }
         }
+    }
+}
+
+/// Uninitialised bytes, which need no allocation if there are at most `N`. They have no alignment.
+pub struct SmallScratch<const N: usize> {
+    inline: MaybeUninit<[u8; N]>,
+    allocated: Scratch,
+    len: usize,
+}
+
+impl<const N: usize> Default for SmallScratch<N> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { inline: MaybeUninit::uninit(), allocated: Scratch::default(), len: 0 }
+    }
+}
+
+impl<const N: usize> SmallScratch<N> {
+    /// Loses the contents.
+    #[inline]
+    pub fn resize(&mut self, len: usize) -> Result<Target<'_>> {
+        if len > N {
+            self.allocated = Scratch::new(len)?;
+        }
+        self.len = len;
+        Ok(self.target())
+    }
+
+    #[inline]
+    pub fn target(&mut self) -> Target<'_> {
+        if self.len > N {
+            return self.allocated.target();
+        }
+        // SAFETY: the borrow covers these bytes, which may hold anything.
+        unsafe { Target::from_raw(self.inline.as_mut_ptr().cast(), self.len) }
+    }
+
+    /// Moves the contents out.
+    pub fn take(&mut self) -> Result<Scratch> {
+        if self.len <= N {
+            let copy = Scratch::new(self.len)?;
+            copy.target().copy_from(self.target().as_source());
+            self.allocated = copy;
+        }
+        self.len = 0;
+        Ok(std::mem::take(&mut self.allocated))
     }
 }
 
