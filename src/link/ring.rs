@@ -144,6 +144,12 @@ impl Reader {
         })
     }
 
+    /// Where the next record will start.
+    #[inline(always)]
+    pub fn offset(&self, memory: &impl Memory) -> usize {
+        memory.offset(self.position.load(Relaxed))
+    }
+
     /// Moves past the record that `peek` gave. The writer is told in batches.
     #[inline(always)]
     pub fn consume(&self, memory: &impl Memory, len: usize) {

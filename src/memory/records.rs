@@ -49,12 +49,8 @@ impl Record<'_> {
 
     #[inline(always)]
     fn prefetch(self) {
-        #[cfg(target_arch = "x86_64")]
-        for offset in [0, self.size - 1] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: a hint, about bytes of the record.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.address.add(offset).cast()) }
-        }
+        super::prefetch(self.address);
+        super::prefetch(self.address.wrapping_add(self.size - 1));
     }
 
     /// `other` if `take_other`, else `self`, without a branch.

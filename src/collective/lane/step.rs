@@ -81,6 +81,7 @@ impl<'a> Step<'a> {
 
     #[inline(always)]
     fn try_take(&self, pipe: &'a Pipe, bytes: usize) -> Option<Source<'a>> {
+        pipe.expect(bytes);
         let whole = if bytes <= pipe.largest_whole() { self.try_peek(pipe)? } else { return None };
         (whole.envelope.bytes == bytes).then_some(whole.payload)
     }

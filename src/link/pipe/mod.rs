@@ -7,7 +7,7 @@ mod advice;
 mod receive;
 mod send;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -20,12 +20,12 @@ use advice::{Advice, Adviser};
 use super::Counter;
 use super::direct::Handshake;
 use super::ring::{self, LINE, Reader, Writer};
-use crate::memory::{Source, Target};
+use crate::memory::{Source, Target, prefetch_for_write};
 
 const LABEL: usize = 8;
 /// Longer messages are cut, so that the receiver copies one piece out while the next goes in.
-const LARGEST_WHOLE: usize = 8 << 10;
 const LARGEST_PIECE: usize = 32 << 10;
+const SMALLEST_PIECE: usize = 16 << 10;
 const LINES_CLAIMED_AHEAD: usize = 16;
 /// In the tag of a head whose sender followed the receiver's advice.
 const ADVISED: u64 = 1 << 34;
@@ -146,6 +146,9 @@ pub struct Pipe {
     gave_up_sending: AtomicBool,
     inward: Channel,
     reader: Reader,
+    /// Hints: the likely size of the next message, and `posted` when the last small one came.
+    likely_bytes: AtomicUsize,
+    posted_before: AtomicU32,
     offers_seen: AtomicU64,
     gave_up_receiving: AtomicBool,
     adviser: Adviser,
@@ -172,6 +175,8 @@ impl Pipe {
             gave_up_sending: AtomicBool::new(false),
             inward,
             reader: Reader::default(),
+            likely_bytes: AtomicUsize::new(0),
+            posted_before: AtomicU32::new(0),
             offers_seen: AtomicU64::new(0),
             gave_up_receiving: AtomicBool::new(false),
             adviser: Adviser::default(),
@@ -188,13 +193,13 @@ impl Pipe {
     /// The largest message that is one record. It is the same on both sides.
     #[inline]
     pub fn largest_whole(&self) -> usize {
-        LARGEST_WHOLE.min(self.outward.largest - LINE)
+        self.outward.largest - LINE
     }
 
     /// The pieces of a message of this size: a multiple of 64, so they hold whole numbers.
     #[inline]
     fn piece(&self, bytes: usize) -> usize {
-        ((bytes / 4) & !(LINE - 1)).max(LARGEST_WHOLE / 2).min(self.outward.largest - LINE)
+        ((bytes / 4) & !(LINE - 1)).max(SMALLEST_PIECE).min(self.largest_whole())
     }
 
     /// How far this rank knows that the peer has read, and how far it has told the peer.
@@ -221,15 +226,4 @@ impl Pipe {
         }
         true
     }
-}
-
-#[inline(always)]
-fn prefetch_for_write(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a hint, which never faults.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

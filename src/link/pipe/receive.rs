@@ -1,14 +1,17 @@
 //! The receiving side of a pipe.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::{ADVISED, Description, Form, LABEL, Pipe, count_one};
 use crate::error::{Error, Result};
 use crate::link::direct::{Region, Share, Side};
-use crate::link::ring::Record;
+use crate::link::ring::{LINE, Record, STAMP};
 use crate::link::{Destination, Envelope, Progress, Whole};
-use crate::memory::{Layout, Source, mark_defined};
+use crate::memory::{Layout, Source, mark_defined, prefetch};
+
+const TWO_LINES: RangeInclusive<usize> = LINE - STAMP - LABEL + 1..=2 * LINE - STAMP - LABEL;
 
 /// The first record of the next message.
 #[derive(Clone, Copy)]
@@ -47,9 +50,22 @@ impl Pipe {
         self.inward.bytes(record.body + LABEL, record.len - LABEL).as_source()
     }
 
+    /// Says how large the next message is. Otherwise it is taken to be like the last.
+    #[inline(always)]
+    pub fn expect(&self, bytes: usize) {
+        self.likely_bytes.store(bytes, Relaxed);
+    }
+
     /// Whether a message has come.
     #[inline(always)]
     pub fn is_ready(&self) -> bool {
+        // An answer's second line then comes along with its first. In a one-way stream, this would
+        // only take lines from under the sender.
+        if TWO_LINES.contains(&self.likely_bytes.load(Relaxed))
+            && self.posted.get() != self.posted_before.load(Relaxed)
+        {
+            prefetch(self.inward.records.wrapping_add(self.reader.offset(&self.inward) + LINE));
+        }
         self.reader.peek(&self.inward).is_some()
     }
 
@@ -73,6 +89,8 @@ impl Pipe {
     #[inline(always)]
     pub fn release_whole(&self, bytes: usize) {
         self.reader.consume(&self.inward, LABEL + bytes);
+        self.expect(bytes);
+        self.posted_before.store(self.posted.get(), Relaxed);
         self.taken.advance();
     }
 

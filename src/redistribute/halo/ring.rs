@@ -4,7 +4,7 @@
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::framed::{self, Frame, Message};
-use crate::link::{EAGER, Pipe};
+use crate::link::Pipe;
 use crate::memory::Source;
 use crate::{record, wait};
 
@@ -15,7 +15,7 @@ fn pipe_to(comm: &Comm, peer: usize) -> Option<&Pipe> {
 /// The same on both ranks. The ring must hold two messages, because a rank may begin an exchange
 /// before its peer has ended the last one.
 pub fn carries(comm: &Comm, peer: usize, bytes: usize) -> bool {
-    pipe_to(comm, peer).is_some_and(|pipe| bytes <= EAGER && pipe.can_hold(2 * bytes))
+    pipe_to(comm, peer).is_some_and(|pipe| pipe.can_hold(bytes.saturating_mul(2)))
 }
 
 #[inline(always)]
@@ -49,6 +49,7 @@ pub fn try_receive(
     let route = comm.state().route(from)?;
     let mut inbox = route.mailbox.inbox.lock(comm.threads())?;
     let pipe = route.pipe.expect("the ring carries it");
+    pipe.expect(frame.bytes());
     if inbox.expects_usual(&route)
         && wait::briefly(|| Ok(pipe.is_ready()))?
         && let Some(whole) = pipe.peek_whole()
