@@ -252,7 +252,7 @@ impl Call {
             let comm = (!self.comm.is_null()).then(|| cast::handle(self.comm)).transpose()?;
             let _call = record::Call::begin(self.kind.operation());
             let lent = self.threads.as_ref().map(|threads| Loop::new(threads));
-            let group = Group::new(comm, Threads(lent.as_ref().map(|lent| lent as &dyn Lender)))?;
+            let threads = Threads(lent.as_ref().map(|lent| lent as &dyn Lender));
 
             let element = self.r#type.element();
             let signature = element.as_ref().map_or(0, |&element| self.signature(element));
@@ -260,7 +260,10 @@ impl Call {
                 let input = records(self.input, self.count, element, "the input")?;
                 Ok((element, input, cast::reference(self.sink, "the sink")?, convert(element)?))
             });
-            let (element, input, sink, extra) = group.begin(signature, arguments)?;
+            let group = Group::new(comm, threads, signature)?;
+            let Ok((element, input, sink, extra)) = arguments else {
+                return group.begin(arguments, [0; 3]).map(drop);
+            };
             let is_index = matches!(self.kind, Kind::EvenIndex | Kind::SplitIndex);
             let element = if is_index { Element::I64 } else { element };
             operate(&group, input, extra, &|count| room(sink, group.rank(), count, element, input))
@@ -271,11 +274,11 @@ impl Call {
     ///
     /// # Safety
     /// The order is null or live.
-    unsafe fn signature(&self, element: Element) -> u64 {
+    unsafe fn signature(&self, element: Element) -> usize {
         // SAFETY: see above.
         let order = unsafe { self.order.as_ref() }.map_or(0, |order| order.alignment as u8 | 0x80);
         let kinds = u32::from_le_bytes([self.kind as u8, element.kind as u8, order, 0]);
-        (element.size as u64) << 24 | u64::from(kinds)
+        element.size << 24 | kinds as usize
     }
 }
 

@@ -14,6 +14,19 @@ use bytemuck::Pod;
 use super::{Scratch, Source, Target};
 use crate::error::Result;
 
+/// Compiles `body` once for each usual record size, and once for any.
+macro_rules! with_known_size {
+    ($size:expr, |$known:ident| $body:expr) => {
+        with_known_size!($size, |$known| $body, 8 12 16 24 32 40 48 64)
+    };
+    ($size:expr, |$known:ident| $body:expr, $($usual:literal)*) => {
+        match $size {
+            $($usual => { let $known = $usual; $body })*
+            $known => $body,
+        }
+    };
+}
+
 /// One record.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
@@ -243,13 +256,33 @@ impl<'a> Slots<'a> {
         pair: impl Fn(usize) -> (usize, usize),
     ) {
         assert!(self.size == from.size);
-        match self.size {
-            8 => self.copy_sized(8, from, numbers, pair),
-            16 => self.copy_sized(16, from, numbers, pair),
-            24 => self.copy_sized(24, from, numbers, pair),
-            32 => self.copy_sized(32, from, numbers, pair),
-            size => self.copy_sized(size, from, numbers, pair),
-        }
+        with_known_size!(self.size, |size| self.copy_sized(size, from, numbers, pair));
+    }
+
+    /// Copies each of `from` to the first of the `free` slots if its answer is `to_front`, and else
+    /// to the last. Returns the slots that are still free.
+    #[inline]
+    pub fn deal_to_ends(
+        self,
+        free: Range<usize>,
+        from: Records,
+        answers: &[bool],
+        to_front: bool,
+    ) -> Range<usize> {
+        assert!(self.size == from.size && answers.len() == from.len);
+        assert!(from.len <= free.len() && free.end <= self.len);
+        let (mut front, mut back) = (free.start, free.end);
+        with_known_size!(self.size, |size| for (index, &answer) in answers.iter().enumerate() {
+            let low = answer == to_front;
+            back -= usize::from(!low);
+            let slot = select_unpredictable(low, front, back);
+            // SAFETY: there is a record for each answer, and a free slot for each record.
+            unsafe {
+                copy_small(from.base.add(index * size), self.base.add(slot * size).cast_mut(), size)
+            };
+            front += usize::from(low);
+        });
+        front..back
     }
 
     #[inline(always)]

@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 use bytemuck::Pod;
 
 use super::Threads;
-use super::shares::Shares;
+use super::shares::{Few, Shares};
 use crate::collective::{self, Reducer};
 use crate::comm::Comm;
-use crate::element::{Element, Kind, Op};
+use crate::element::{Element, Op};
 use crate::error::{Error, Result, Status};
 use crate::memory::records::{Buffer, Records, Slots};
 use crate::memory::{Source, Target};
@@ -16,49 +16,54 @@ use crate::memory::{Source, Target};
 /// The ways in which one rank can fail alone.
 const LOCAL_FAULTS: [Status; 3] = [Status::Argument, Status::Memory, Status::Refused];
 
-/// All methods but `new`, `rank` and `size` are collective.
+/// Stands for the signature of a rank that cannot begin.
+const FAILED: usize = usize::MAX;
+
+/// All methods but `new`, `rank` and `size` are collective. An operation starts with one call of
+/// `begin` or `shares`.
 pub struct Group<'a> {
     /// `None` for a group of one, which never communicates.
     comm: Option<&'a Comm>,
     pub(super) threads: Threads<'a>,
+    /// What must be the same on all ranks.
+    signature: usize,
 }
 
 impl<'a> Group<'a> {
     /// The ranks of `comm`, or without it this process alone.
-    pub fn new(comm: Option<&'a Comm>, threads: Threads<'a>) -> Result<Self> {
+    pub fn new(comm: Option<&'a Comm>, threads: Threads<'a>, signature: usize) -> Result<Self> {
         if let Some(comm) = comm {
             comm.check_intra("a partition, sort or scatter")?;
         }
-        Ok(Self { comm: comm.filter(|comm| comm.size() > 1), threads })
+        Ok(Self { comm: comm.filter(|comm| comm.size() > 1), threads, signature })
     }
 
-    /// Starts an operation. It fails everywhere if any rank's `arguments` are bad, or if the ranks
-    /// differ in `signature`.
-    pub fn begin<T>(&self, signature: u64, arguments: Result<T>) -> Result<T> {
-        let own = [self.vote(&arguments), signature, !signature];
-        let most = self.reduce(&own, Op::Max)?;
-        let arguments = self.settle(arguments, most[0])?;
-        if most[1] != !most[2] {
+    /// Gives all ranks' `numbers`. It fails everywhere if any rank's `arguments` are bad, or if the
+    /// ranks differ in their signatures.
+    pub fn begin<T>(
+        &self,
+        arguments: Result<T>,
+        numbers: [usize; 3],
+    ) -> Result<(T, Few<[usize; 3]>)> {
+        let [a, b, c] = numbers;
+        let all =
+            self.all_gather([if arguments.is_ok() { self.signature } else { FAILED }, a, b, c])?;
+        let arguments = self.settle(arguments, all.iter().position(|row| row[0] == FAILED))?;
+        if all.iter().any(|row| row[0] != self.signature) {
             bail!(Mismatch, "the ranks differ in the call, its element type, order or splitter");
         }
-        Ok(arguments)
+        Ok((arguments, all.iter().map(|&[_, numbers @ ..]| numbers).collect()))
     }
 
     /// Gives every rank the error of the lowest rank that has one.
     pub(super) fn agree<T>(&self, result: Result<T>) -> Result<T> {
-        let votes = self.reduce(&[self.vote(&result)], Op::Max)?;
-        self.settle(result, votes[0])
+        let vote = if result.is_ok() { 0 } else { self.size() - self.rank() };
+        let highest = self.reduce(&[vote], Op::Max)?[0];
+        self.settle(result, (highest > 0).then(|| self.size() - highest))
     }
 
-    fn vote<T>(&self, result: &Result<T>) -> u64 {
-        if result.is_ok() { 0 } else { (self.size() - self.rank()) as u64 }
-    }
-
-    fn settle<T>(&self, result: Result<T>, highest_vote: u64) -> Result<T> {
-        if highest_vote == 0 {
-            return result;
-        }
-        let culprit = self.size() - highest_vote as usize;
+    fn settle<T>(&self, result: Result<T>, culprit: Option<usize>) -> Result<T> {
+        let Some(culprit) = culprit else { return result };
         let mut report = Vec::new();
         if let Some(error) = result.err().filter(|_| culprit == self.rank()) {
             let fault = LOCAL_FAULTS.iter().position(|&status| status == error.status());
@@ -83,38 +88,38 @@ impl<'a> Group<'a> {
         self.comm.map_or(Ok(()), |comm| comm.expect_bytes(records.saturating_mul(size)))
     }
 
-    /// For each of `counts`, those of all ranks.
+    /// Begins, and gives for each of up to three `counts` those of all ranks.
     pub(super) fn shares<const N: usize>(&self, counts: [usize; N]) -> Result<[Shares; N]> {
-        let all = self.all_gather(counts)?;
+        let (_, all) =
+            self.begin(Ok(()), std::array::from_fn(|at| *counts.get(at).unwrap_or(&0)))?;
         Ok(std::array::from_fn(|which| Shares::of_counts(all.iter().map(|counts| counts[which]))))
     }
 
-    pub(super) fn sum(&self, counts: &[usize]) -> Result<Vec<usize>> {
+    pub(super) fn sum(&self, counts: &[usize]) -> Result<Few<usize>> {
         self.reduce(counts, Op::Sum)
     }
 
-    /// `T` is an unsigned integer.
-    fn reduce<T: Pod>(&self, own: &[T], op: Op) -> Result<Vec<T>> {
-        let mut all = own.to_vec();
+    fn reduce(&self, own: &[usize], op: Op) -> Result<Few<usize>> {
+        let mut all = Few::from_slice(own);
         if let Some(comm) = self.comm {
-            let reducer = Reducer::builtin(Element::new(Kind::Unsigned, size_of::<T>()), op)?;
+            let reducer = Reducer::builtin(Element::U64, op)?;
             collective::all_reduce(comm, Source::of(own), Target::of(&mut all), &reducer)?;
         }
         Ok(all)
     }
 
-    pub(super) fn all_gather<T: Pod>(&self, own: T) -> Result<Vec<T>> {
-        let mut all = vec![own; self.size()];
+    fn all_gather<T: Pod>(&self, own: T) -> Result<Few<T>> {
+        let mut all = Few::from_elem(own, self.size());
         if let Some(comm) = self.comm {
             collective::all_gather(comm, Source::of(&[own]), Target::of(&mut all), Element::BYTE)?;
         }
         Ok(all)
     }
 
-    pub(super) fn all_to_all(&self, outgoing: Vec<usize>) -> Result<Vec<usize>> {
-        let mut incoming = outgoing.clone();
+    pub(super) fn all_to_all(&self, outgoing: &[usize]) -> Result<Few<usize>> {
+        let mut incoming = Few::from_slice(outgoing);
         if let Some(comm) = self.comm {
-            let (from, to) = (Source::of(&outgoing), Target::of(&mut incoming));
+            let (from, to) = (Source::of(outgoing), Target::of(&mut incoming));
             collective::all_to_all(comm, from, to, Element::BYTE)?;
         }
         Ok(incoming)
@@ -143,8 +148,8 @@ impl<'a> Group<'a> {
         let Some(comm) = self.comm else {
             return Ok(());
         };
-        let outgoing: Vec<Source> = outgoing.map(Records::source).collect();
-        let incoming: Vec<Target> = incoming.map(Slots::target).collect();
+        let outgoing: Few<Source> = outgoing.map(Records::source).collect();
+        let incoming: Few<Target> = incoming.map(Slots::target).collect();
         collective::all_to_all_v(comm, &outgoing, &incoming, Element::BYTE)
     }
 }

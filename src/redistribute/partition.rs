@@ -17,11 +17,13 @@ pub fn by_weight(
         Some(weights) => Scale::weigh(&group.threads, weights),
         None => Ok(Scale::Unit(records.len())),
     };
-    let scale = group.agree(scale)?;
-    let totals = group.all_gather([scale.total(), records.len() as u128])?;
-    let before: u128 = totals[..group.rank()].iter().map(|[weight, _]| weight).sum();
-    let total: u128 = totals.iter().map(|[weight, _]| weight).sum();
-    group.expect(totals.iter().map(|&[_, count]| count as usize).sum(), records.size())?;
+    let own = scale.as_ref().map_or(0, Scale::total);
+    let (scale, all) = group.begin(scale, [(own >> 64) as usize, own as usize, records.len()])?;
+    let weight = |&[high, low, _]: &[usize; 3]| (high as u128) << 64 | low as u128;
+    let before: u128 = all[..group.rank()].iter().map(weight).sum();
+    let total: u128 = all.iter().map(weight).sum();
+    let old = Shares::of_counts(all.iter().map(|&[.., count]| count));
+    group.expect(old.total(), records.size())?;
 
     let ranks = group.size() as u128;
     let cuts = (1..ranks).map(|rank| match total {

@@ -1,7 +1,7 @@
 //! The one exchange that takes records to their ranks.
 
 use super::Group;
-use super::shares::Shares;
+use super::shares::{Few, Shares};
 use crate::error::Result;
 use crate::memory::records::{Records, Slots};
 
@@ -16,7 +16,7 @@ pub struct Route {
 impl Route {
     /// Collective: each rank learns what the others will send it.
     pub fn announce(group: &Group, sends: Shares) -> Result<Self> {
-        let receives = Shares::of_counts(group.all_to_all(sends.counts().collect())?);
+        let receives = Shares::of_counts(group.all_to_all(&Few::from_iter(sends.counts()))?);
         Ok(Self { sends, receives })
     }
 

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+/// Something for each rank or thread. Among few, allocating would show in a small call's time.
+pub type Few<T> = smallvec::SmallVec<[T; 6]>;
+
 /// Where each part starts, followed by where the last one ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shares(Vec<usize>);
+pub struct Shares(Few<usize>);
 
 impl Shares {
     /// A total too large to count becomes `usize::MAX`.
@@ -19,7 +22,7 @@ impl Shares {
     /// Cuts `total` items at the starts of all parts but the first. A cut that lies past a later
     /// one moves back to it, so that every item is in exactly one part.
     pub fn of_cuts(cuts: impl IntoIterator<Item = usize>, total: usize) -> Self {
-        let mut starts: Vec<usize> = [0].into_iter().chain(cuts).chain([total]).collect();
+        let mut starts: Few<usize> = [0].into_iter().chain(cuts).chain([total]).collect();
         for part in (1..starts.len() - 1).rev() {
             starts[part] = starts[part].min(starts[part + 1]);
         }

@@ -38,26 +38,20 @@ pub fn partition<'a, C: Compare + ?Sized>(
     ties: Ties,
     to: Slots,
 ) -> Range<usize> {
-    let (mut front, mut back) = (0, to.len());
+    let mut free = 0..to.len();
     let mut answers = [false; BATCH];
     let flipped = ties == Ties::Front;
     for mut rest in from {
-        assert!(rest.size() == to.size());
         while !rest.is_empty() {
             let batch;
             (batch, rest) = rest.split_at(rest.len().min(BATCH));
             let answers = &mut answers[..batch.len()];
             let (left, right) = if flipped { (pivot, batch) } else { (batch, pivot) };
             compare.less_each(left, right, answers);
-            for (index, &answer) in answers.iter().enumerate() {
-                let low = answer != flipped;
-                back -= usize::from(!low);
-                to.put(select_unpredictable(low, front, back), batch.at(index));
-                front += usize::from(low);
-            }
+            free = to.deal_to_ends(free, batch, answers, !flipped);
         }
     }
-    front..back
+    free
 }
 
 struct Sorter<'a, C> {

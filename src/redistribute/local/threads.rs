@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::merge::Pair;
 use super::{Compare, Order, Ties, quicksort};
 use crate::memory::records::{Records, Slots};
-use crate::redistribute::shares::Shares;
+use crate::redistribute::shares::{Few, Shares};
 
 /// With fewer records for a thread, waking it costs more than it saves.
 const GRAIN: usize = 8192;
@@ -45,7 +45,10 @@ impl Threads<'_> {
         &self,
         parts: &Shares,
         work: impl Fn(usize, Range<usize>) -> T + Sync,
-    ) -> Vec<T> {
+    ) -> Few<T> {
+        if parts.parts() == 1 {
+            return Few::from_iter([work(0, parts.range(0))]);
+        }
         let results: Vec<OnceLock<T>> = parts.ranges().map(|_| OnceLock::new()).collect();
         self.for_each(parts, |part, range| {
             results[part].get_or_init(|| work(part, range));
@@ -79,7 +82,7 @@ impl Threads<'_> {
         out: Slots,
     ) {
         let mut rest = Pair { first, second, out };
-        let mut pieces = Vec::new();
+        let mut pieces = Few::new();
         for count in self.split(out.len()).counts() {
             let piece;
             (piece, rest) = rest.split_at(count, |left, right| order.less(left, right));

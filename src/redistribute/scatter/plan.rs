@@ -1,16 +1,17 @@
 //! Who owns the positions in a rank's index, and which of its own positions the others name.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::error::Result;
 use crate::memory::records::{Buffer, Records, Slots};
 use crate::redistribute::Group;
 use crate::redistribute::route::Route;
-use crate::redistribute::shares::Shares;
+use crate::redistribute::shares::{Few, Shares};
 
 pub const POSITION: usize = size_of::<i64>();
 
-/// Up to this many ranks, a vectorised pass for each is faster than one pass that counts for all.
+/// Up to this many ranks, trying each owner is faster than searching for it.
 const MOST_FOR_PASSES: usize = 4;
 
 pub struct Plan {
@@ -41,14 +42,14 @@ impl Plan {
         let plan = checked.and_then(|()| Self::allocate(owners.range(rank), &all, route));
         let plan = group.agree(plan)?;
 
-        let mut next: Vec<usize> = plan.route.sends.ranges().map(|range| range.start).collect();
+        let mut next: Few<usize> = plan.route.sends.ranges().map(|range| range.start).collect();
         next[rank] = plan.route.sends.total();
-        let advance = |counts: &Vec<usize>| {
+        let advance = |counts: &Few<usize>| {
             let starts = next.clone();
             next.iter_mut().zip(counts).for_each(|(next, count)| *next += count);
             starts
         };
-        let cursors: Vec<Vec<usize>> = tallies.iter().flatten().map(advance).collect();
+        let cursors: Few<Few<usize>> = tallies.iter().flatten().map(advance).collect();
         let (positions, entries) = (plan.positions.slots(), plan.entries.slots());
         threads.for_each(&parts, |part, range| {
             deal(index, range, &owners, &mut cursors[part].clone(), positions, entries);
@@ -73,7 +74,9 @@ impl Plan {
     /// Local: each position of this rank is named once. It has as many names as positions.
     pub fn check(&self) -> Result<()> {
         let staying = self.positions.records().split_at(self.route.sends.total()).1;
-        let names = || staying.values::<usize>().chain(self.requests.records().values());
+        let (staying, requests) =
+            (staying.typed::<usize>(), self.requests.records().typed::<usize>());
+        let names = || staying.values::<usize>().chain(requests.values());
         let first = self.own.start;
         let mut seen = vec![0_u8; self.own.len()];
         let marks = seen.as_mut_slice();
@@ -108,7 +111,7 @@ impl Plan {
 }
 
 /// How often each owner is named, or `None` if a position is out of range.
-fn tally(index: Records, owners: &Shares) -> Option<Vec<usize>> {
+fn tally(index: Records, owners: &Shares) -> Option<Few<usize>> {
     let index = index.typed::<usize>();
     // Counts by sign bits. A negative position is below nothing.
     let below = |limit: usize| -> usize {
@@ -123,7 +126,7 @@ fn tally(index: Records, owners: &Shares) -> Option<Vec<usize>> {
         let cuts = owners.cuts().iter().map(|&cut| below(cut));
         return Some(Shares::of_cuts(cuts, index.len()).counts().collect());
     }
-    let mut counts = vec![0; owners.parts()];
+    let mut counts = Few::from_elem(0, owners.parts());
     let owner = owners.owner_finder();
     index.values().for_each(|position| counts[owner(position)] += 1);
     Some(counts)
@@ -138,14 +141,44 @@ fn deal(
     positions: Slots,
     entries: Slots,
 ) {
-    let owner = owners.owner_finder();
-    for entry in range {
-        let position: usize = index.get(entry);
-        let cursor = &mut cursors[owner(position)];
-        let slot = *cursor;
-        *cursor += 1;
+    let (index, entries) = (index.typed::<usize>(), entries.typed::<usize>());
+    let positions = positions.typed::<usize>().slice(0..entries.len());
+    let named = range.clone().zip(index.slice(range).values::<usize>());
+    let put = |slot, (entry, position)| {
         positions.set(slot, position);
         entries.set(slot, entry);
+    };
+    match owners.parts() {
+        ..=2 => deal_among::<2>(named, owners, cursors, put),
+        3..=MOST_FOR_PASSES => deal_among::<MOST_FOR_PASSES>(named, owners, cursors, put),
+        _ => {
+            let owner = owners.owner_finder();
+            for (entry, position) in named {
+                let cursor = &mut cursors[owner(position)];
+                put(std::mem::replace(cursor, *cursor + 1), (entry, position));
+            }
+        }
+    }
+}
+
+/// For at most `N` owners, whose cursors then stay in registers.
+#[inline(always)]
+fn deal_among<const N: usize>(
+    named: impl Iterator<Item = (usize, usize)>,
+    owners: &Shares,
+    cursors: &[usize],
+    put: impl Fn(usize, (usize, usize)),
+) {
+    let starts: [usize; N] = std::array::from_fn(|owner| owners.start(owner.min(owners.parts())));
+    let mut cursors: [usize; N] = std::array::from_fn(|owner| *cursors.get(owner).unwrap_or(&0));
+    for (entry, position) in named {
+        let is_past = |owner: usize| owner == 0 || owner < N && position >= starts[owner];
+        let mut slot = 0;
+        for (owner, cursor) in cursors.iter_mut().enumerate() {
+            slot = select_unpredictable(is_past(owner), *cursor, slot);
+            *cursor += usize::from(is_past(owner)) - usize::from(is_past(owner + 1));
+        }
+        put(slot, (entry, position));
     }
 }
 

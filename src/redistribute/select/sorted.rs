@@ -20,7 +20,7 @@ impl Selection<'_> {
             if let Some(cuts) = self.borders.iter().map(Border::cut).collect::<Option<Vec<_>>>() {
                 let sends = Shares::of_cuts(cuts, records.len());
                 let built_in = self.order.comparison().is_none();
-                if built_in || self.group.sum(sends.cuts())? == self.even.cuts() {
+                if built_in || *self.group.sum(sends.cuts())? == *self.even.cuts() {
                     return Ok(sends);
                 }
                 break;
