@@ -41,3 +41,6 @@ ferry_add_stuck_job(two_counts RANKS 2 FAILS_WITH "status 4" "of 3 x" "of 4 x")
 ferry_add_stuck_job(unreceived RANKS 2 LANE on off
                     FAILS_WITH "ferry:" "rank 1" "rank 0" matrix "3 x 4")
 ferry_add_stuck_job(two_roots RANKS 2 FAILS_WITH "ferry:" broadcast)
+foreach(mistake IN ITEMS small_and_large_halo two_large_halos)
+  ferry_add_stuck_job(${mistake} RANKS 2 FAILS_WITH "block size of a halo exchange")
+endforeach()

@@ -32,6 +32,16 @@ ferry_status sleep() {
   return FERRY_OK;
 }
 
+/// Each of two ranks has the other's one index as its ghost.
+ferry_status update_halo(const Comm& comm, std::int64_t block) {
+  const std::int64_t own = comm.rank();
+  const std::int64_t ghost = comm.next();
+  ferry_halo* halo = nullptr;
+  require(ferry_halo_create(comm, &own, 1, &ghost, 1, &halo));
+  std::vector<double> values(2 * block);
+  return ferry_halo_update(halo, values.data(), &values[block], block, kDouble);
+}
+
 using Mistake = ferry_status (*)(const Comm&);
 
 const std::map<std::string, Mistake> kMistakes{
@@ -61,6 +71,9 @@ const std::map<std::string, Mistake> kMistakes{
      }},
     {"unreceived",
      [](const Comm& comm) { return comm.rank() == 1 ? send_matrix(comm, 0) : FERRY_OK; }},
+    {"small_and_large_halo",
+     [](const Comm& comm) { return update_halo(comm, comm.rank() == 0 ? 1 : 100000); }},
+    {"two_large_halos", [](const Comm& comm) { return update_halo(comm, 100000 + comm.rank()); }},
     {"two_roots",
      [](const Comm& comm) {
        double value = 0;

@@ -33,6 +33,8 @@ enum Way {
     /// The ghosts are of the rank's own values.
     Own,
     Ring,
+    /// To a rank of this machine, the size goes ahead through the ring. With another format, that
+    /// rank might otherwise wait there for ever.
     Mpi,
 }
 
@@ -108,8 +110,19 @@ impl<'a> Channel<'a> {
             Way::Mpi => {
                 record::payload(bytes);
                 comm.state().record_sent(self.peer, bytes, record::Route::Mpi);
-                self.transfer.start_send(comm.state().mpi, direct, self.peer, TAG)
+                self.transfer.start_send(comm.state().mpi, direct, self.peer, TAG)?;
+                ring::announce(comm, self.peer, bytes)
             }
+        }
+    }
+
+    /// Fails if a rank of this machine does not send what MPI is to receive.
+    pub fn check_announcement(&self, comm: &Comm) -> Result<()> {
+        match ring::take_announcement(comm, self.peer)? {
+            Some(sent) if sent != self.bytes() => {
+                Err(disagreement(comm, self.peer, sent, &self.frame))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -162,6 +175,10 @@ impl<'a> Channel<'a> {
     #[inline(never)]
     fn receive_frame(&mut self, comm: &Comm) -> Result<()> {
         let (peer, expected) = (self.peer, self.frame);
+        if framed::peek(comm, peer)?.shape == Shape::Scalar {
+            let sent = ring::take_announcement(comm, peer)?.expect("the ring reaches it");
+            return Err(disagreement(comm, peer, sent, &expected));
+        }
         let room = self.transfer.room(expected.bytes())?;
         let place = |frame: &Frame| match frame.bytes() {
             sent if sent == room.len() => Ok(room.into()),

@@ -209,6 +209,10 @@ fn post_receives<'a>(
 
 #[inline(never)]
 fn finish_requests<'a>(comm: &Comm, sending: &mut [Channel<'a>], receiving: &mut [Channel<'a>]) {
+    let mut by_mpi = receiving.iter().filter(|channel| channel.uses_mpi());
+    by_mpi
+        .try_for_each(|channel| channel.check_announcement(comm))
+        .unwrap_or_else(|error| mpi::fatal(error));
     let mut left = sending.iter_mut().chain(receiving).peekable();
     let all_done = || {
         while let Some(channel) = left.peek_mut() {

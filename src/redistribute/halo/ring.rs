@@ -2,10 +2,11 @@
 //! what comes, so the usual case needs fewer steps than a framed send and receive.
 
 use crate::comm::Comm;
+use crate::element::Element;
 use crate::error::Result;
-use crate::framed::{self, Frame, Message};
+use crate::framed::{self, Expected, Frame, Message, Shape};
 use crate::link::Pipe;
-use crate::memory::Source;
+use crate::memory::{Source, Target};
 use crate::{record, wait};
 
 fn pipe_to(comm: &Comm, peer: usize) -> Option<&Pipe> {
@@ -23,7 +24,7 @@ pub fn send(comm: &Comm, to: usize, frame: &Frame, data: Source) -> Result<()> {
     let route = comm.state().route(to)?;
     let (pipe, posted) = (route.pipe.expect("the ring carries it"), &route.mailbox.posted);
     if record::enabled() || !pipe.try_send(&frame.envelope(posted.get()), data.into()) {
-        return send_once_there_is_room(comm, to, pipe, &Message::sequence(data, frame.element));
+        return send_once_there_is_room(comm, to, pipe, &Message::new(*frame, data.into(), false));
     }
     posted.advance();
     Ok(())
@@ -35,6 +36,30 @@ fn send_once_there_is_room(comm: &Comm, to: usize, pipe: &Pipe, message: &Messag
     let has_room = || Ok(pipe.has_room_for(message.data.len()));
     wait::until_true(comm, "for an earlier halo exchange", has_room)?;
     framed::send(comm, to, message)
+}
+
+/// Tells a rank of this machine the size of a message that goes by MPI.
+pub fn announce(comm: &Comm, to: usize, bytes: usize) -> Result<()> {
+    if pipe_to(comm, to).is_none() {
+        return Ok(());
+    }
+    send(comm, to, &Frame::new(Shape::Scalar, Element::U64, 1, 1), Source::of(&[bytes]))
+}
+
+/// The size of the next message from a rank of this machine, which should be one by MPI.
+pub fn take_announcement(comm: &Comm, from: usize) -> Result<Option<usize>> {
+    if pipe_to(comm, from).is_none() {
+        return Ok(None);
+    }
+    let next = framed::peek(comm, from)?;
+    let mut bytes = [next.bytes()];
+    if next.shape == Shape::Scalar {
+        let room = Target::of(&mut bytes);
+        framed::receive(comm, from, Expected::any(Shape::Scalar, Element::U64), |_| {
+            Ok(room.into())
+        })?;
+    }
+    Ok(Some(bytes[0]))
 }
 
 /// Lets `unpack` read the message in the ring, if it comes soon, in one piece, and is `frame`.
