@@ -3,10 +3,11 @@
 
 use smallvec::SmallVec;
 
+use super::openings;
 use crate::collective::{Fold, Incoming, Pattern, Targets};
 use crate::comm::Comm;
 use crate::element::{Element, Op};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::{Bytes, Scratch, Source, Target};
 use crate::mpi::{Recipe, Spread};
 use crate::wait::in_mpi;
@@ -49,13 +50,26 @@ pub(in crate::collective) fn exchange(
             (blocks, matches!(pattern, Pattern::AllToAll))
         }
         Incoming::Claimed(blocks) if comm.options().int_counts => (blocks, false),
-        Incoming::Claimed(blocks) => (blocks, verify_sizes(comm, pattern, outgoing, blocks)?),
+        // The root of a scatter is the only rank whose opening others see.
+        Incoming::Claimed(blocks)
+            if !openings::carries(comm) || matches!(pattern, Pattern::Scatter(_)) =>
+        {
+            (blocks, verify_sizes(comm, pattern, outgoing, blocks)?)
+        }
+        Incoming::Claimed(blocks) => {
+            let balance = balance(comm, pattern, outgoing, blocks);
+            let (rooms, unbalanced) =
+                (|_: &[usize]| Ok(blocks), || unbalanced(comm, pattern, outgoing, blocks));
+            let rest = openings::exchange(comm, pattern, outgoing, balance, rooms, unbalanced)?;
+            let Some((_, large)) = rest else { return Ok(()) };
+            (blocks, large)
+        }
         Incoming::Unknown(place) => {
-            let Some(rest) = super::openings::exchange(comm, pattern, outgoing, place)? else {
-                return Ok(());
-            };
-            let large;
-            (placed, large) = rest;
+            let other_call =
+                || error!(Mismatch, "ranks disagree on {}: only some give counts", pattern.name());
+            let rest = openings::exchange(comm, pattern, outgoing, 0, place, other_call)?;
+            let Some((rooms, large)) = rest else { return Ok(()) };
+            placed = rooms;
             (&placed[..], large)
         }
     };
@@ -88,15 +102,10 @@ pub(super) fn is_large(total: usize) -> bool {
     total > settings::get().int_limit
 }
 
-/// One small all-reduce finds out whether the data is large, and whether each block has the same
-/// size at both ends: the senders add a hash of it, and the receivers subtract one.
+/// Senders add a hash of each block's size and receivers subtract one, so the sum over all ranks is
+/// 0 if each block has the same size at both ends.
 #[inline(always)]
-fn verify_sizes(
-    comm: &Comm,
-    pattern: Pattern,
-    outgoing: &[Source],
-    incoming: &[Target],
-) -> Result<bool> {
+fn balance(comm: &Comm, pattern: Pattern, outgoing: &[Source], incoming: &[Target]) -> u64 {
     let rank = comm.rank();
     // Each pair's size counts with an odd weight of its own, so one wrong size always shows.
     let hash = |from: usize, to: usize, bytes: usize| {
@@ -104,14 +113,39 @@ fn verify_sizes(
             ((from as u64) << 32 | to as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) | 1).wrapping_mul(bytes as u64)
     };
-    let mut own = [0u64; 2];
+    let mut sum = 0u64;
     for to in pattern.destinations(comm) {
-        own[0] = own[0].wrapping_add(hash(rank, to, pattern.block_for(outgoing, to).len()));
+        sum = sum.wrapping_add(hash(rank, to, pattern.block_for(outgoing, to).len()));
     }
     for (from, block) in pattern.sources(comm).zip(incoming) {
-        own[0] = own[0].wrapping_sub(hash(from, rank, block.len()));
+        sum = sum.wrapping_sub(hash(from, rank, block.len()));
     }
-    own[1] = outgoing.iter().map(|block| block.len() as u64).sum();
+    sum
+}
+
+#[cold]
+fn unbalanced(comm: &Comm, pattern: Pattern, outgoing: &[Source], incoming: &[Target]) -> Error {
+    let given = Vec::from_iter(outgoing.iter().take(16).map(|block| block.len()));
+    let wanted = Vec::from_iter(incoming.iter().take(16).map(|block| block.len()));
+    error!(
+        Mismatch,
+        "the counts of {} do not add up: a block has one size at its sender and another at its receiver; \
+         rank {} gives {given:?} bytes and expects {wanted:?}",
+        pattern.name(),
+        comm.rank()
+    )
+}
+
+/// One small all-reduce checks the balance, and finds out whether the data is large.
+#[inline(always)]
+fn verify_sizes(
+    comm: &Comm,
+    pattern: Pattern,
+    outgoing: &[Source],
+    incoming: &[Target],
+) -> Result<bool> {
+    let given = outgoing.iter().map(|block| block.len() as u64).sum();
+    let own = [balance(comm, pattern, outgoing, incoming), given];
     let mut all = [0u64; 2];
     let sum = Recipe::builtin(Element::U64, Op::Sum)?.expect("MPI has it");
     let compare = || {
@@ -119,19 +153,7 @@ fn verify_sizes(
     };
     in_mpi(|| pattern.name().into(), compare)?;
     if all[0] != 0 {
-        let sizes = |sizes: &mut dyn Iterator<Item = usize>| {
-            format!("{:?}", Vec::from_iter(sizes.take(16)))
-        };
-        let (given, wanted) = (
-            sizes(&mut outgoing.iter().map(|b| b.len())),
-            sizes(&mut incoming.iter().map(|b| b.len())),
-        );
-        bail!(
-            Mismatch,
-            "the counts of {} do not add up: a block has one size at its sender and another at its receiver; \
-             rank {rank} gives {given} bytes and expects {wanted}",
-            pattern.name()
-        );
+        return Err(unbalanced(comm, pattern, outgoing, incoming));
     }
     comm.expect_bytes(all[1] as usize)?;
     let total = all[1] as usize;

@@ -1,39 +1,46 @@
-//! The first step of an exchange whose sizes the receivers do not know. Among few ranks it carries
-//! small blocks along, and is then the only step.
+//! The first step of an exchange whose sizes the receivers do not know, or have yet to check. Among
+//! few ranks it carries small blocks along, and is then the only step.
+
+use std::ops::Deref;
 
 use smallvec::SmallVec;
 
 use super::blocks::{SMALL, exchange_equal, is_large};
-use crate::collective::{Pattern, Place, Targets};
+use crate::collective::Pattern;
 use crate::comm::Comm;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::{Source, Target};
 
-/// An opening starts with the block's size and that of its sender's largest block.
-const HEAD_WORDS: usize = 2;
+/// An opening starts with the block's size, that of its sender's largest block, and its balance.
+const HEAD_WORDS: usize = 3;
 const CARRIED_WORDS: usize = 11;
 /// Among more ranks, longer openings would cost more than they save.
 const MOST_RANKS_CARRYING: usize = 32;
 
 type Words = SmallVec<[usize; 4 * (HEAD_WORDS + CARRIED_WORDS)]>;
 
+pub(super) fn carries(comm: &Comm) -> bool {
+    comm.size() <= MOST_RANKS_CARRYING && !comm.is_inter() && !comm.options().device_buffers
+}
+
 /// Places the incoming blocks. Unless they have come along, gives their rooms and whether the data
-/// is large.
-#[inline]
-pub(super) fn exchange<'a>(
+/// is large. The ranks' `balance`s add up to 0, unless they disagree on a size.
+#[inline(always)]
+pub(super) fn exchange<'a, Rooms: Default + Deref<Target = [Target<'a>]>>(
     comm: &Comm,
     pattern: Pattern,
     outgoing: &[Source],
-    place: Place<'_, 'a>,
-) -> Result<Option<(Targets<'a>, bool)>> {
-    let carries =
-        comm.size() <= MOST_RANKS_CARRYING && !comm.is_inter() && !comm.options().device_buffers;
+    balance: u64,
+    place: impl FnOnce(&[usize]) -> Result<Rooms>,
+    unbalanced: impl FnOnce() -> Error,
+) -> Result<Option<(Rooms, bool)>> {
+    let carries = carries(comm);
     let words = HEAD_WORDS + if carries { CARRIED_WORDS } else { 0 };
     let fits = |size: usize| carries && size <= CARRIED_WORDS * size_of::<usize>();
     let largest = outgoing.iter().map(|block| block.len()).max().unwrap_or(0);
     let mut given = Words::from_elem(0, outgoing.len() * words);
     for (opening, block) in given.chunks_exact_mut(words).zip(outgoing) {
-        (opening[0], opening[1]) = (block.len(), largest);
+        opening[..HEAD_WORDS].copy_from_slice(&[block.len(), largest, balance as usize]);
         if fits(largest) {
             Target::of(&mut opening[HEAD_WORDS..]).slice(0..block.len()).copy_from(*block);
         }
@@ -52,12 +59,16 @@ pub(super) fn exchange<'a>(
         words * size_of::<usize>(),
     )?;
 
-    let (mut sizes, mut largest) = (SmallVec::<[usize; 8]>::new(), 0);
+    let (mut sizes, mut largest, mut balance) = (SmallVec::<[usize; 8]>::new(), 0, 0);
     for opening in got.chunks_exact(words) {
         sizes.push(opening[0]);
         largest = opening[1].max(largest);
+        balance = opening[2].wrapping_add(balance);
     }
-    let rooms = if pattern.sources(comm).is_empty() { Targets::new() } else { place(&sizes)? };
+    if balance != 0 {
+        return Err(unbalanced());
+    }
+    let rooms = if pattern.sources(comm).is_empty() { Rooms::default() } else { place(&sizes)? };
     if fits(largest) {
         for (room, opening) in rooms.iter().zip(got.chunks_exact(words)) {
             room.copy_from(Source::of(&opening[HEAD_WORDS..]).slice(0..room.len()));
