@@ -130,7 +130,9 @@ pub fn exchange_equal(
     record::payload(from.len());
     memory::prepare(to);
     let lane = comm.begin_collective(rank.map_or(0, |_| block * comm.size()))?;
-    let large = block > settings::get().int_limit;
+    // MPI's gathers and scatters forward many blocks as one message, and count its bytes in `int`.
+    let is_forwarded = rank.is_some() && !matches!(pattern, Pattern::AllToAll);
+    let large = block * if is_forwarded { comm.size() } else { 1 } > settings::get().int_limit;
     if let Some(lane) = lane {
         return lane::exchange_equal(comm, lane, pattern, from, to, block, element);
     } else if comm.is_alone() {
@@ -147,16 +149,12 @@ pub fn exchange_equal(
 /// Open MPI's all-gather, and MPICH's gather and scatter, may rotate all the data through a
 /// temporary; their `v` forms do not.
 fn needs_large_temporary(comm: &Comm, pattern: Pattern, block: usize) -> bool {
-    let worth_avoiding = 4 << 20..=settings::get().int_limit;
     let rotates = match pattern {
         Pattern::AllGather => comm.size() > 2,
         Pattern::Gather(_) | Pattern::Scatter(_) => true,
         Pattern::AllToAll => false,
     };
-    rotates
-        && !comm.is_inter()
-        && worth_avoiding.contains(&(block * comm.size()))
-        && block >= 1 << 20
+    rotates && !comm.is_inter() && block * comm.size() >= 4 << 20 && block >= 1 << 20
 }
 
 #[inline(never)]
