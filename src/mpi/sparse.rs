@@ -2,16 +2,13 @@
 
 use std::ffi::{c_int, c_void};
 
+use super::messages::MPI_Issend;
 use super::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request};
 use super::{Communicator, Counted, Request, address};
 use crate::error::Result;
 use crate::memory::{Scratch, Source, Target};
 
 mpi_functions! {
-    fn MPI_Issend(
-        data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int,
-        comm: MPI_Comm, request: *mut MPI_Request,
-    );
     fn MPI_Iallreduce(
         from: *const c_void, to: *mut c_void, count: c_int, datatype: MPI_Datatype, op: MPI_Op,
         comm: MPI_Comm, request: *mut MPI_Request,

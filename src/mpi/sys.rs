@@ -15,14 +15,14 @@ pub use mpi_sys::{
 macro_rules! mpi_functions {
     ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?);)*) => {
         #[cfg(feature = "mpi")]
-        #[allow(clashing_extern_declarations)]
+
         unsafe extern "C-unwind" {
             $(pub(super) fn $name($($argument: $type),*) -> std::ffi::c_int;)*
         }
         $(
             #[cfg(not(feature = "mpi"))]
             #[allow(non_snake_case, clippy::too_many_arguments)]
-            unsafe fn $name($(_: $type),*) -> std::ffi::c_int {
+            pub(super) unsafe fn $name($(_: $type),*) -> std::ffi::c_int {
                 1
             }
         )*

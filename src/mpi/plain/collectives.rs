@@ -9,53 +9,50 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Handle, Incoming, Items, Outgoing, Reduction};
 use crate::error::Result;
-use crate::mpi::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op};
+use crate::mpi::messages::MPI_Ibarrier;
+use crate::mpi::sparse::MPI_Iallreduce;
+use crate::mpi::sys::{self, MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request};
 use crate::mpi::{Communicator, Datatype, Fold, at_finalize, fatal};
 use crate::settings;
 
 mpi_functions! {
-    fn MPI_Ibarrier(comm: MPI_Comm, request: *mut Handle);
     fn MPI_Ibcast(
         data: *mut c_void, count: c_int, datatype: MPI_Datatype, root: c_int, comm: MPI_Comm,
-        request: *mut Handle,
+        request: *mut MPI_Request,
     );
     fn MPI_Ireduce(
         from: *const c_void, to: *mut c_void, count: c_int, datatype: MPI_Datatype, op: MPI_Op,
-        root: c_int, comm: MPI_Comm, request: *mut Handle,
-    );
-    fn MPI_Iallreduce(
-        from: *const c_void, to: *mut c_void, count: c_int, datatype: MPI_Datatype, op: MPI_Op,
-        comm: MPI_Comm, request: *mut Handle,
+        root: c_int, comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Iscan(
         from: *const c_void, to: *mut c_void, count: c_int, datatype: MPI_Datatype, op: MPI_Op,
-        comm: MPI_Comm, request: *mut Handle,
+        comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Iexscan(
         from: *const c_void, to: *mut c_void, count: c_int, datatype: MPI_Datatype, op: MPI_Op,
-        comm: MPI_Comm, request: *mut Handle,
+        comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Igather(
         from: *const c_void, from_count: c_int, from_type: MPI_Datatype, to: *mut c_void,
-        to_count: c_int, to_type: MPI_Datatype, root: c_int, comm: MPI_Comm, request: *mut Handle,
+        to_count: c_int, to_type: MPI_Datatype, root: c_int, comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Iscatter(
         from: *const c_void, from_count: c_int, from_type: MPI_Datatype, to: *mut c_void,
-        to_count: c_int, to_type: MPI_Datatype, root: c_int, comm: MPI_Comm, request: *mut Handle,
+        to_count: c_int, to_type: MPI_Datatype, root: c_int, comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Iallgather(
         from: *const c_void, from_count: c_int, from_type: MPI_Datatype, to: *mut c_void,
-        to_count: c_int, to_type: MPI_Datatype, comm: MPI_Comm, request: *mut Handle,
+        to_count: c_int, to_type: MPI_Datatype, comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Ialltoall(
         from: *const c_void, from_count: c_int, from_type: MPI_Datatype, to: *mut c_void,
-        to_count: c_int, to_type: MPI_Datatype, comm: MPI_Comm, request: *mut Handle,
+        to_count: c_int, to_type: MPI_Datatype, comm: MPI_Comm, request: *mut MPI_Request,
     );
     fn MPI_Ialltoallw(
         from: *const c_void, from_counts: *const c_int, from_offsets: *const c_int,
         from_types: *const MPI_Datatype, to: *mut c_void, to_counts: *const c_int,
         to_offsets: *const c_int, to_types: *const MPI_Datatype, comm: MPI_Comm,
-        request: *mut Handle,
+        request: *mut MPI_Request,
     );
 }
 

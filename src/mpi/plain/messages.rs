@@ -4,29 +4,16 @@ use std::ffi::{c_int, c_void};
 
 use super::{Handle, Incoming, Outgoing};
 use crate::error::Result;
-use crate::mpi::sys::{self, MPI_Comm, MPI_Count, MPI_Datatype, MPI_Status};
+use crate::mpi::messages::{
+    MPI_Get_elements_x, MPI_Iprobe, MPI_Irecv, MPI_Isend, MPI_Issend, MPI_Send,
+};
+use crate::mpi::sys::{self, MPI_Comm, MPI_Datatype, MPI_Request, MPI_Status};
 use crate::mpi::{Communicator, check};
 
 mpi_functions! {
-    fn MPI_Send(
-        data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int,
-        comm: MPI_Comm,
-    );
-    fn MPI_Isend(
-        data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int,
-        comm: MPI_Comm, request: *mut Handle,
-    );
-    fn MPI_Issend(
-        data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int,
-        comm: MPI_Comm, request: *mut Handle,
-    );
     fn MPI_Recv(
         room: *mut c_void, count: c_int, datatype: MPI_Datatype, from: c_int, tag: c_int,
         comm: MPI_Comm, status: *mut MPI_Status,
-    );
-    fn MPI_Irecv(
-        room: *mut c_void, count: c_int, datatype: MPI_Datatype, from: c_int, tag: c_int,
-        comm: MPI_Comm, request: *mut Handle,
     );
     fn MPI_Sendrecv(
         data: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, send_tag: c_int,
@@ -34,9 +21,6 @@ mpi_functions! {
         receive_tag: c_int, comm: MPI_Comm, status: *mut MPI_Status,
     );
     fn MPI_Probe(from: c_int, tag: c_int, comm: MPI_Comm, status: *mut MPI_Status);
-    fn MPI_Iprobe(
-        from: c_int, tag: c_int, comm: MPI_Comm, found: *mut c_int, status: *mut MPI_Status,
-    );
     fn MPI_Mprobe(
         from: c_int, tag: c_int, comm: MPI_Comm, message: *mut Matched, status: *mut MPI_Status,
     );
@@ -50,10 +34,9 @@ mpi_functions! {
     );
     fn MPI_Imrecv(
         room: *mut c_void, count: c_int, datatype: MPI_Datatype, message: *mut Matched,
-        request: *mut Handle,
+        request: *mut MPI_Request,
     );
     fn MPI_Get_count(status: *const MPI_Status, datatype: MPI_Datatype, count: *mut c_int);
-    fn MPI_Get_elements_x(status: *const MPI_Status, datatype: MPI_Datatype, count: *mut MPI_Count);
 }
 
 /// The size of the message that a status describes.

@@ -8,18 +8,17 @@ use std::sync::OnceLock;
 use super::{Envelope, Items, Unit};
 use crate::element::Element;
 use crate::error::Result;
+use crate::mpi::messages::{MPI_Cancel, MPI_Test, MPI_Wait};
 use crate::mpi::sys::{self, MPI_Request, MPI_Status};
 use crate::mpi::{Communicator, check};
 
 mpi_functions! {
-    fn MPI_Wait(request: *mut Handle, status: *mut MPI_Status);
     fn MPI_Waitall(count: c_int, requests: *mut Handle, statuses: *mut MPI_Status);
     fn MPI_Waitany(count: c_int, requests: *mut Handle, index: *mut c_int, status: *mut MPI_Status);
     fn MPI_Waitsome(
         count: c_int, requests: *mut Handle, finished: *mut c_int, indices: *mut c_int,
         statuses: *mut MPI_Status,
     );
-    fn MPI_Test(request: *mut Handle, done: *mut c_int, status: *mut MPI_Status);
     fn MPI_Testall(
         count: c_int, requests: *mut Handle, done: *mut c_int, statuses: *mut MPI_Status,
     );
@@ -32,8 +31,7 @@ mpi_functions! {
         statuses: *mut MPI_Status,
     );
     fn MPI_Request_get_status(request: Handle, done: *mut c_int, status: *mut MPI_Status);
-    fn MPI_Request_free(request: *mut Handle);
-    fn MPI_Cancel(request: *mut Handle);
+    fn MPI_Request_free(request: *mut MPI_Request);
 }
 
 /// An `MPI_Request`. Whoever passes one to Ferry vouches that it is null or live.
@@ -68,9 +66,9 @@ impl Handle {
     }
 
     #[inline(always)]
-    pub(super) fn started_by(start: impl FnOnce(*mut Self) -> c_int) -> Result<Self> {
+    pub(super) fn started_by(start: impl FnOnce(*mut MPI_Request) -> c_int) -> Result<Self> {
         let mut request = Self::null();
-        check(start(&mut request))?;
+        check(start(&mut request.0))?;
         Ok(request)
     }
 
@@ -89,12 +87,12 @@ impl Handle {
 
     pub fn free(&mut self) -> Result<()> {
         // SAFETY: a live request, which MPI sets to null.
-        check(unsafe { MPI_Request_free(self) })
+        check(unsafe { MPI_Request_free(&mut self.0) })
     }
 
     pub fn cancel(mut self) -> Result<()> {
         // SAFETY: a live request.
-        check(unsafe { MPI_Cancel(&mut self) })
+        check(unsafe { MPI_Cancel(&mut self.0) })
     }
 
     /// The handles that MPI gives to many operations at once, because those end as they start.
@@ -153,8 +151,8 @@ impl<'a> Requests<'a> {
         check(unsafe {
             match (blocking, count) {
                 (_, 0) => 0,
-                (true, 1) => MPI_Wait(requests, statuses),
-                (false, 1) => MPI_Test(requests, &mut done, statuses),
+                (true, 1) => MPI_Wait(requests.cast(), statuses),
+                (false, 1) => MPI_Test(requests.cast(), &mut done, statuses),
                 (true, _) => MPI_Waitall(count, requests, statuses),
                 (false, _) => MPI_Testall(count, requests, &mut done, statuses),
             }

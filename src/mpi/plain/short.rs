@@ -3,9 +3,10 @@
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 
-use super::messages::{Envelope, MPI_Get_count, MPI_Probe, MPI_Recv, MPI_Send};
+use super::messages::{Envelope, MPI_Get_count, MPI_Probe, MPI_Recv};
 use crate::error::Result;
 use crate::mpi::check;
+use crate::mpi::messages::MPI_Send;
 use crate::mpi::sys::{self, MPI_Datatype};
 
 /// Each function needs a live datatype, and a buffer that holds the count.
