@@ -33,10 +33,24 @@ TEST(Delivery, EachShapeOnBothSidesOfEveryPowerOfTwo) {
   }
 }
 
+/// A label holds up to 4095 rows and columns, and a short list travels with its lengths.
+TEST(Delivery, MatricesAndListsAtTheLimitsOfOneRecord) {
+  const Comm comm = Comm::fresh();
+  for (const std::int64_t many : {4095, 4096}) {
+    for (const std::int64_t few : {0, 1, 2}) {
+      pass_on(comm, {FERRY_MATRIX, kByte, many, few, 1}, 3, 5);
+      pass_on(comm, {FERRY_MATRIX, kByte, few, many, 2}, 3, 5);
+    }
+  }
+  for (std::int64_t bytes = 3800; bytes <= 4000; ++bytes) {
+    send_to_last(comm, {FERRY_LIST, kByte, bytes, 1, 1});
+  }
+}
+
 /// A pair tries both the ring and a direct copy within its first few messages of each size.
 TEST(Delivery, LargeMessagesByEitherWay) {
   const Comm comm = Comm::fresh();
-  for (const std::int64_t bytes : {20011, 100003, 2500009}) {
+  for (const std::int64_t bytes : {40011, 100003, 2500009}) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
       send_to_last(comm, bytes_message(bytes, seed));
     }
