@@ -121,7 +121,7 @@ function(ferry_register_run run ranks)
   endif()
   set(environment ${ferry_test_environment} ${test_ENVIRONMENT} ${ARGN})
   set_tests_properties(${run} PROPERTIES
-    ENVIRONMENT "${environment}" LABELS "${test_LABELS}" TIMEOUT ${test_TIMEOUT})
+    ENVIRONMENT "${environment}" LABELS "${test_LABELS}" TIMEOUT ${test_TIMEOUT} PROCESSORS ${ranks})
 endfunction()
 
 # Builds an optimised program from the given sources. Register its runs with
