@@ -60,7 +60,7 @@ std::uint64_t noise(std::uint64_t seed, std::uint64_t index) {
 
 void fail(const char* reason) {
   std::fprintf(stderr, "bench: %s\n", reason);
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  ferry_abort(EXIT_FAILURE);
   std::abort();
 }
 
