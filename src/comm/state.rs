@@ -75,7 +75,9 @@ impl State {
             private: OnceLock::new(),
             post: OnceLock::new(),
             closed: AtomicBool::new(false),
-            unwatched: AtomicBool::new(settings::get().timeout.is_none()),
+            unwatched: AtomicBool::new(
+                settings::get().timeout.is_none() && settings::get().int_limit == i32::MAX as usize,
+            ),
             passes_through: AtomicBool::new(false),
             world_ranks: OnceLock::new(),
         };
@@ -107,7 +109,7 @@ impl State {
         self.closed.load(Relaxed)
     }
 
-    /// Whether it is open, and no timeout is set.
+    /// Whether it is open, and neither a timeout nor a chunk size is set.
     #[inline(always)]
     pub fn is_unwatched(&self) -> bool {
         self.unwatched.load(Relaxed)
@@ -123,8 +125,8 @@ impl State {
         self.outcome.get_or_init(|| outcome);
         let by_mpi =
             self.collective_lane().is_none() && self.size > 1 && self.remote_size.is_none();
-        let is_uncut = settings::get().int_limit == i32::MAX as usize;
-        self.passes_through.store(by_mpi && is_uncut && self.is_unwatched(), Relaxed);
+
+        self.passes_through.store(by_mpi && self.is_unwatched(), Relaxed);
     }
 
     /// False if it was closed already.

@@ -9,7 +9,7 @@ use crate::mpi::plain::{Block, Handle, Incoming, Outgoing, PerPeer, Reducer, Red
 use crate::mpi::{Communicator, Fold, sys};
 use crate::record;
 
-#[inline]
+#[inline(always)]
 fn start(
     comm: &Comm,
     name: &'static str,
@@ -50,6 +50,7 @@ pub fn start_broadcast(
     })
 }
 
+#[inline(always)]
 pub fn start_fold(
     comm: &Comm,
     fold: Fold,
@@ -76,6 +77,7 @@ pub fn start_fold(
 }
 
 /// `count` is that of one block.
+#[inline(always)]
 pub fn start_blocks(
     comm: &Comm,
     kind: Block,

@@ -15,6 +15,12 @@ pub use messages::{
 pub use registry::{Entry, Handler, Registry};
 pub use requests::{cancel, end_all, end_any, end_some, free};
 
+/// Whether no timeout, statistics or registry needs to know of this handle's calls.
+#[inline(always)]
+pub fn is_unobserved(comm: &crate::comm::Comm) -> bool {
+    comm.state().is_unwatched() && !crate::record::enabled() && comm.extension.get().is_none()
+}
+
 /// A rank and a tag as the caller gave them, wildcards included.
 #[derive(Clone, Copy)]
 pub struct Address {

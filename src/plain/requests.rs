@@ -7,11 +7,25 @@ use super::Registry;
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::mpi::plain::{Handle, Requests};
-use crate::record::{Call, Operation};
-use crate::wait;
+use crate::record::{self, Call, Operation};
+use crate::{settings, wait};
 
 #[inline(always)]
 fn end<T>(
+    comm: Option<&Comm>,
+    mut requests: Requests,
+    blocking: bool,
+    call: impl FnOnce(&mut Requests) -> Result<T>,
+) -> Result<T> {
+    let nothing_observes = || !record::enabled() && settings::get().timeout.is_none();
+    match comm.map_or_else(nothing_observes, super::is_unobserved) {
+        true => call(&mut requests),
+        false => end_observed(comm, requests, blocking, call),
+    }
+}
+
+#[inline(never)]
+fn end_observed<T>(
     comm: Option<&Comm>,
     mut requests: Requests,
     blocking: bool,
@@ -34,13 +48,25 @@ fn end<T>(
 /// Whether they ended: all do, or none.
 #[inline(always)]
 pub fn end_all(comm: Option<&Comm>, requests: Requests, blocking: bool) -> Result<bool> {
-    end(comm, requests, blocking, |requests| requests.all(blocking))
+    end(
+        comm,
+        requests,
+        blocking,
+        #[inline(always)]
+        move |requests| requests.all(blocking),
+    )
 }
 
 /// The index of the one that ended, `MPI_UNDEFINED` if none is active, else `None`.
 #[inline(always)]
 pub fn end_any(comm: Option<&Comm>, requests: Requests, blocking: bool) -> Result<Option<i32>> {
-    end(comm, requests, blocking, |requests| requests.any(blocking))
+    end(
+        comm,
+        requests,
+        blocking,
+        #[inline(always)]
+        move |requests| requests.any(blocking),
+    )
 }
 
 /// How many ended. Their indices and statuses ascend.

@@ -27,6 +27,7 @@ unsafe fn start(
     unsafe { call(Operation::StartCollective, comm, |comm| body(comm, new_request(request)?)) }
 }
 
+#[inline(always)]
 unsafe fn reducer(op: ferry_op, unit: Unit) -> Result<Reducer> {
     Ok(match (Op::from_number(op.kind), op.kind, op.combine) {
         (Some(op), ..) => Reducer::Builtin(op),
@@ -54,6 +55,7 @@ struct Equal {
 
 impl Equal {
     /// The count, and the buffers of a rank that gives and gets this many blocks.
+    #[inline(always)]
     unsafe fn sized<'a>(
         self,
         given: usize,
@@ -69,6 +71,7 @@ impl Equal {
         }
     }
 
+    #[inline(always)]
     unsafe fn fold(
         self,
         comm: &Comm,
@@ -94,6 +97,7 @@ impl Equal {
         }
     }
 
+    #[inline(always)]
     unsafe fn blocks(self, comm: &Comm, kind: Block, request: &mut Handle) -> Result<()> {
         let own_and_all =
             |root| comm.root(root).map(|root| (root.has_block.into(), peers_at(root, comm)));

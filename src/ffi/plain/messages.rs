@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ffi::shortcut::apart;
 use crate::ffi::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
 use crate::ffi::{call, cast, ferry_comm, ferry_status, guard};
-use crate::mpi::plain::{Handle, Items, Matched};
+use crate::mpi::plain::{Handle, Items, Matched, Short};
 use crate::mpi::sys::{MPI_Message, MPI_Request, MPI_Status};
 use crate::plain::{self, Address};
 use crate::record::Operation;
@@ -161,15 +161,20 @@ pub unsafe extern "C-unwind" fn ferry_plain_start_send(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::StartSend, comm, |comm| {
-            let request = new_request(request)?;
-            plain::start_send(
-                comm,
-                items(data, count, r#type)?,
-                Address { peer: to, tag },
-                synchronous,
-                request,
-            )
+        let begin = |short: Short, count| short.start_send(data, count, synchronous);
+        shortcut::start(comm, data, count, r#type, to, tag, request, begin).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::StartSend, comm, |comm| {
+                    let request = new_request(request)?;
+                    plain::start_send(
+                        comm,
+                        items(data, count, r#type)?,
+                        Address { peer: to, tag },
+                        synchronous,
+                        request,
+                    )
+                })
+            })
         })
     }
 }
@@ -187,14 +192,19 @@ pub unsafe extern "C-unwind" fn ferry_plain_start_receive(
 ) -> ferry_status {
     // SAFETY: the caller's contract.
     unsafe {
-        call(Operation::StartReceive, comm, |comm| {
-            let request = new_request(request)?;
-            plain::start_receive(
-                comm,
-                items(data, count, r#type)?,
-                Address { peer: from, tag },
-                request,
-            )
+        let begin = |short: Short, count| short.start_receive(data, count);
+        shortcut::start(comm, data, count, r#type, from, tag, request, begin).unwrap_or_else(|| {
+            apart(move || {
+                call(Operation::StartReceive, comm, |comm| {
+                    let request = new_request(request)?;
+                    plain::start_receive(
+                        comm,
+                        items(data, count, r#type)?,
+                        Address { peer: from, tag },
+                        request,
+                    )
+                })
+            })
         })
     }
 }

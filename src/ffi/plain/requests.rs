@@ -38,28 +38,37 @@ impl Arguments {
     #[inline(always)]
     unsafe fn all(self, done: *mut bool) -> ferry_status {
         // SAFETY: see above.
-        guard(|| unsafe {
-            let done = cast::out(done, "`done`")?;
-            done.write(plain::end_all(
-                registry_handle(self.comm)?,
-                self.requests(false)?,
-                self.blocking,
-            )?);
-            Ok(())
-        })
+        guard(
+            #[inline(always)]
+            || unsafe {
+                let done = cast::out(done, "`done`")?;
+                done.write(plain::end_all(
+                    registry_handle(self.comm)?,
+                    self.requests(false)?,
+                    self.blocking,
+                )?);
+                Ok(())
+            },
+        )
     }
 
     #[inline(always)]
     unsafe fn any(self, index: *mut c_int, done: *mut bool) -> ferry_status {
         // SAFETY: see above.
-        guard(|| unsafe {
-            let (index, done) = (cast::out(index, "`index`")?, cast::out(done, "`done`")?);
-            let ended =
-                plain::end_any(registry_handle(self.comm)?, self.requests(true)?, self.blocking)?;
-            index.write(ended.unwrap_or(sys::undefined()));
-            done.write(ended.is_some());
-            Ok(())
-        })
+        guard(
+            #[inline(always)]
+            || unsafe {
+                let (index, done) = (cast::out(index, "`index`")?, cast::out(done, "`done`")?);
+                let ended = plain::end_any(
+                    registry_handle(self.comm)?,
+                    self.requests(true)?,
+                    self.blocking,
+                )?;
+                index.write(ended.unwrap_or(sys::undefined()));
+                done.write(ended.is_some());
+                Ok(())
+            },
+        )
     }
 
     #[inline(always)]

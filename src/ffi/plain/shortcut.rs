@@ -1,12 +1,13 @@
-//! Lean conversions for the commonest plain calls: an MPI datatype, a named peer, and no status.
+//! Lean conversions for the commonest plain calls: a type that MPI has, a named peer, and no status.
 //!
 //! `None` leaves the call to the general path, which also names any bad argument.
 
 use std::ffi::{c_int, c_void};
 
+use crate::element::{Element, Kind};
 use crate::ffi::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
 use crate::ffi::{ferry_comm, ferry_status, guard};
-use crate::mpi::plain::{Envelope, Short};
+use crate::mpi::plain::{Envelope, Handle, Short};
 use crate::mpi::{self, sys};
 use crate::record;
 
@@ -23,7 +24,12 @@ unsafe fn short(
 ) -> Option<Short> {
     // SAFETY: the entry point's contract.
     let comm = &unsafe { comm.as_ref() }?.0;
-    let datatype = datatype.datatype().filter(|&datatype| datatype != sys::datatype_null())?;
+    let datatype = match datatype.datatype() {
+        Some(own) => Some(own).filter(|&own| own != sys::datatype_null()),
+        None => {
+            Element::new(Kind::from_number(datatype.kind)?, datatype.size as usize).mpi_datatype()
+        }
+    }?;
     let is_usual = comm.state().is_unwatched()
         && !record::enabled()
         && (peer as usize) < comm.peers()
@@ -62,6 +68,34 @@ pub unsafe fn receive(
         let short = short(comm, datatype, from, tag)
             .filter(|_| !room.is_null() && COUNTS.contains(&count))?;
         Some(guard(|| short.receive(room, count as c_int)))
+    }
+}
+
+/// Starts a send or a receive, unless a registry has to know.
+#[inline(always)]
+#[allow(clippy::too_many_arguments, reason = "those of the entry points")]
+pub unsafe fn start(
+    comm: *const ferry_comm,
+    data: *const c_void,
+    count: i64,
+    datatype: ferry_type,
+    peer: c_int,
+    tag: c_int,
+    request: *mut sys::MPI_Request,
+    begin: impl FnOnce(Short, c_int) -> crate::error::Result<Handle>,
+) -> Option<ferry_status> {
+    // SAFETY: the entry point's contract.
+    unsafe {
+        let short = short(comm, datatype, peer, tag).filter(|_| {
+            !data.is_null() && COUNTS.contains(&count) && crate::plain::is_unobserved(&(*comm).0)
+        })?;
+        Some(guard(
+            #[inline(always)]
+            || {
+                let request = super::convert::new_request(request)?;
+                begin(short, count as c_int).map(|started| *request = started)
+            },
+        ))
     }
 }
 

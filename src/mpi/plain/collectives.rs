@@ -84,6 +84,7 @@ impl Handle {
     }
 
     /// Where MPI uses a buffer, it holds the elements that `by` was made for.
+    #[inline(always)]
     pub fn start_fold(
         comm: Communicator,
         fold: Fold,
@@ -110,6 +111,7 @@ impl Handle {
     }
 
     /// Where MPI uses a buffer, it holds one block of `count` elements or one for each peer.
+    #[inline(always)]
     pub fn start_blocks(
         comm: Communicator,
         kind: Block,

@@ -30,7 +30,19 @@ pub struct Reduction {
 impl Reduction {
     /// MPI's operations take no count past `int`, and cutting would make several requests. So
     /// such data goes as one record, which an operation of Ferry's takes apart.
+    #[inline(always)]
     pub fn new(unit: Unit, count: usize, reducer: Reducer) -> Result<Self> {
+        if let (&Reducer::Builtin(op), Some(element)) = (&reducer, unit.element())
+            && count <= settings::get().int_limit
+            && let Some(operator) = Operator::builtin(element, op)?
+        {
+            return Ok(Self { count: count as c_int, operator, combiner: None });
+        }
+        Self::of_any_kind(unit, count, reducer)
+    }
+
+    #[inline(never)]
+    fn of_any_kind(unit: Unit, count: usize, reducer: Reducer) -> Result<Self> {
         let fits = count <= settings::get().int_limit;
         match reducer {
             Reducer::Builtin(op) => {
