@@ -48,6 +48,9 @@ pub struct State {
     pub collective: Exclusive<Scratch>,
     /// Sparse exchanges by MPI so far.
     pub sparse_rounds: Counter,
+    /// For each pattern of exchange by MPI: whether the last one had a block too long to travel with
+    /// its size. It is the same on all ranks.
+    pub had_long_block: [AtomicBool; 4],
     pub(super) outcome: OnceLock<Outcome>,
     pub(super) collectives_before_set_up: Counter,
     pub(super) private: OnceLock<Arc<State>>,
@@ -70,6 +73,7 @@ impl State {
             search: OnceLock::new(),
             collective: Exclusive::default(),
             sparse_rounds: Counter::default(),
+            had_long_block: Default::default(),
             outcome: OnceLock::new(),
             collectives_before_set_up: Counter::default(),
             private: OnceLock::new(),

@@ -52,7 +52,7 @@ pub(in crate::collective) fn exchange(
         Incoming::Claimed(blocks) if comm.options().int_counts => (blocks, false),
         // The root of a scatter is the only rank whose opening others see.
         Incoming::Claimed(blocks)
-            if !openings::carries(comm) || matches!(pattern, Pattern::Scatter(_)) =>
+            if !openings::carries(comm, pattern) || matches!(pattern, Pattern::Scatter(_)) =>
         {
             (blocks, verify_sizes(comm, pattern, outgoing, blocks)?)
         }
@@ -157,6 +157,8 @@ fn verify_sizes(
     }
     comm.expect_bytes(all[1] as usize)?;
     let total = all[1] as usize;
+    let blocks = comm.size() * if matches!(pattern, Pattern::AllToAll) { comm.size() } else { 1 };
+    openings::remember(comm, pattern, total / blocks);
     Ok(is_large(total) || matches!(pattern, Pattern::AllToAll) && total > SMALL * comm.size())
 }
 

@@ -1,7 +1,9 @@
 //! The first step of an exchange whose sizes the receivers do not know, or have yet to check. Among
-//! few ranks it carries small blocks along, and is then the only step.
+//! few ranks it carries small blocks along, and is then the only step. It has room for them only if the
+//! last exchange of that pattern could have used it.
 
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
@@ -14,13 +16,34 @@ use crate::memory::{Source, Target};
 /// An opening starts with the block's size, that of its sender's largest block, and its balance.
 const HEAD_WORDS: usize = 3;
 const CARRIED_WORDS: usize = 11;
+const CARRIED_BYTES: usize = CARRIED_WORDS * size_of::<usize>();
 /// Among more ranks, longer openings would cost more than they save.
 const MOST_RANKS_CARRYING: usize = 32;
 
 type Words = SmallVec<[usize; 4 * (HEAD_WORDS + CARRIED_WORDS)]>;
 
-pub(super) fn carries(comm: &Comm) -> bool {
-    comm.size() <= MOST_RANKS_CARRYING && !comm.is_inter() && !comm.options().device_buffers
+#[inline(always)]
+fn had_long_block(comm: &Comm, pattern: Pattern) -> &AtomicBool {
+    &comm.state().had_long_block[match pattern {
+        Pattern::Gather(_) => 0,
+        Pattern::Scatter(_) => 1,
+        Pattern::AllGather => 2,
+        Pattern::AllToAll => 3,
+    }]
+}
+
+#[inline(always)]
+pub(super) fn carries(comm: &Comm, pattern: Pattern) -> bool {
+    comm.size() <= MOST_RANKS_CARRYING
+        && !comm.is_inter()
+        && !comm.options().device_buffers
+        && !had_long_block(comm, pattern).load(Relaxed)
+}
+
+/// All ranks pass the same `block`: the size of the largest, or an estimate.
+#[inline(always)]
+pub(super) fn remember(comm: &Comm, pattern: Pattern, block: usize) {
+    had_long_block(comm, pattern).store(block > CARRIED_BYTES, Relaxed);
 }
 
 /// Places the incoming blocks. Unless they have come along, gives their rooms and whether the data
@@ -34,9 +57,9 @@ pub(super) fn exchange<'a, Rooms: Default + Deref<Target = [Target<'a>]>>(
     place: impl FnOnce(&[usize]) -> Result<Rooms>,
     unbalanced: impl FnOnce() -> Error,
 ) -> Result<Option<(Rooms, bool)>> {
-    let carries = carries(comm);
+    let carries = carries(comm, pattern);
     let words = HEAD_WORDS + if carries { CARRIED_WORDS } else { 0 };
-    let fits = |size: usize| carries && size <= CARRIED_WORDS * size_of::<usize>();
+    let fits = |size: usize| carries && size <= CARRIED_BYTES;
     let largest = outgoing.iter().map(|block| block.len()).max().unwrap_or(0);
     let mut given = Words::from_elem(0, outgoing.len() * words);
     for (opening, block) in given.chunks_exact_mut(words).zip(outgoing) {
@@ -65,6 +88,7 @@ pub(super) fn exchange<'a, Rooms: Default + Deref<Target = [Target<'a>]>>(
         largest = opening[1].max(largest);
         balance = opening[2].wrapping_add(balance);
     }
+    remember(comm, pattern, largest);
     if balance != 0 {
         return Err(unbalanced());
     }

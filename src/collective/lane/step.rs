@@ -4,7 +4,7 @@
 use super::round::Round;
 use super::transfers::Transfers;
 use crate::error::Result;
-use crate::link::{Destination, Envelope, Method, Pipe, Whole};
+use crate::link::{Destination, Envelope, Method, Pipe, Progress, Whole};
 use crate::memory::{Source, SourceGrid, Target, TargetGrid};
 use crate::record::{self, Route};
 use crate::wait;
@@ -51,8 +51,11 @@ impl<'a> Step<'a> {
         dims: [u64; 2],
         method: Method,
     ) -> Result<()> {
-        let sending = pipe.send(self.round.envelope(data.len(), dims), data, method)?;
-        self.unfinished().sends.push(sending);
+        let mut sending = pipe.send(self.round.envelope(data.len(), dims), data, method)?;
+        // The head goes at once, so that the peer can make room while this rank does.
+        if sending.poll(false) != Progress::Done {
+            self.unfinished().sends.push(sending);
+        }
         Ok(())
     }
 
