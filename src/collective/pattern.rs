@@ -8,6 +8,7 @@ use crate::comm::{Comm, Root};
 use crate::error::Result;
 use crate::memory::{Source, Target};
 use crate::mpi::Communicator;
+use crate::record::Operation;
 
 /// A rank has one outgoing block for each of its `destinations`, except that gathers send one
 /// block to all of them, and one incoming block for each of its `sources`.
@@ -86,6 +87,16 @@ impl Pattern {
         let sources = self.sources(comm);
         let rank = comm.own_index().filter(|rank| sources.contains(rank))?;
         Some((self.block_for(outgoing, rank), rank - sources.start))
+    }
+
+    #[inline(always)]
+    pub fn operation(self) -> Operation {
+        match self {
+            Self::Gather(_) => Operation::Gather,
+            Self::Scatter(_) => Operation::Scatter,
+            Self::AllGather => Operation::AllGather,
+            Self::AllToAll => Operation::AllToAll,
+        }
     }
 
     pub fn name(self) -> &'static str {

@@ -7,7 +7,7 @@ use super::staging::{Blocks, Staging, staged};
 use super::types::{ferry_part, ferry_parts_sink, ferry_type};
 use super::{call, cast, ferry_comm, ferry_status};
 use crate::collective::{self, Incoming, Pattern};
-use crate::comm::Comm;
+use crate::comm::{Comm, Root};
 use crate::error::Result;
 use crate::mpi::Typing;
 use crate::record::Operation;
@@ -80,6 +80,33 @@ unsafe fn equal(
     })
 }
 
+/// The whole of an entry point. `pattern` takes the root, if the call has one.
+#[inline(always)]
+unsafe fn of_one_size(
+    comm: *const ferry_comm,
+    pattern: impl Fn(Root) -> Pattern + Copy,
+    input: *const c_void,
+    output: *mut c_void,
+    count: i64,
+    datatype: ferry_type,
+    root: Option<c_int>,
+) -> ferry_status {
+    const UNUSED: Root = Root { raw: 0, is_here: false, has_block: false };
+    // SAFETY: the entry point's contract.
+    unsafe {
+        let short =
+            shortcut::exchange(comm, pattern, input, output, count, &datatype, root.unwrap_or(0));
+        short.unwrap_or_else(|| {
+            apart(move || {
+                call(pattern(UNUSED).operation(), comm, |comm| {
+                    let root = root.map_or(Ok(UNUSED), |root| comm.root(root))?;
+                    equal(comm, pattern(root), input, output, count, datatype)
+                })
+            })
+        })
+    }
+}
+
 #[inline(never)]
 unsafe fn counted(
     comm: &Comm,
@@ -139,16 +166,7 @@ pub unsafe extern "C-unwind" fn ferry_gather(
     root: c_int,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::exchange(comm, Pattern::Gather, input, output, count, &r#type, root)
-            .unwrap_or_else(|| {
-                apart(move || {
-                    call(Operation::Gather, comm, |comm| {
-                        equal(comm, Pattern::Gather(comm.root(root)?), input, output, count, r#type)
-                    })
-                })
-            })
-    }
+    unsafe { of_one_size(comm, Pattern::Gather, input, output, count, r#type, Some(root)) }
 }
 
 /// Gives block `r` of the root's `input` to rank `r`. Collective. See `ferry_gather`.
@@ -162,23 +180,7 @@ pub unsafe extern "C-unwind" fn ferry_scatter(
     root: c_int,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::exchange(comm, Pattern::Scatter, input, output, count, &r#type, root)
-            .unwrap_or_else(|| {
-                apart(move || {
-                    call(Operation::Scatter, comm, |comm| {
-                        equal(
-                            comm,
-                            Pattern::Scatter(comm.root(root)?),
-                            input,
-                            output,
-                            count,
-                            r#type,
-                        )
-                    })
-                })
-            })
-    }
+    unsafe { of_one_size(comm, Pattern::Scatter, input, output, count, r#type, Some(root)) }
 }
 
 /// Like `ferry_gather`, to every rank. Collective.
@@ -191,16 +193,7 @@ pub unsafe extern "C-unwind" fn ferry_all_gather(
     r#type: ferry_type,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::exchange(comm, |_| Pattern::AllGather, input, output, count, &r#type, 0)
-            .unwrap_or_else(|| {
-                apart(move || {
-                    call(Operation::AllGather, comm, |comm| {
-                        equal(comm, Pattern::AllGather, input, output, count, r#type)
-                    })
-                })
-            })
-    }
+    unsafe { of_one_size(comm, |_| Pattern::AllGather, input, output, count, r#type, None) }
 }
 
 /// Puts block `q` of rank `r`'s `input` at block `r` of rank `q`'s `output`. Collective. The
@@ -214,16 +207,7 @@ pub unsafe extern "C-unwind" fn ferry_all_to_all(
     r#type: ferry_type,
 ) -> ferry_status {
     // SAFETY: the caller's contract.
-    unsafe {
-        shortcut::exchange(comm, |_| Pattern::AllToAll, input, output, count, &r#type, 0)
-            .unwrap_or_else(|| {
-                apart(move || {
-                    call(Operation::AllToAll, comm, |comm| {
-                        equal(comm, Pattern::AllToAll, input, output, count, r#type)
-                    })
-                })
-            })
-    }
+    unsafe { of_one_size(comm, |_| Pattern::AllToAll, input, output, count, r#type, None) }
 }
 
 /// Like `ferry_gather`, with a count and an offset for each rank. Collective.

@@ -172,11 +172,11 @@ pub unsafe fn exchange(
     let (short, element, block) = unsafe { small(comm, count, datatype) }?;
     let (root, all) = (root_of(short, root)?, block * short.comm.size());
     let (pattern, at_root) = (pattern(root), if root.is_here { all } else { 0 });
-    let (operation, given, wanted) = match pattern {
-        Pattern::Gather(_) => (Operation::Gather, block, at_root),
-        Pattern::Scatter(_) => (Operation::Scatter, at_root, block),
-        Pattern::AllGather => (Operation::AllGather, block, all),
-        Pattern::AllToAll => (Operation::AllToAll, all, all),
+    let (given, wanted) = match pattern {
+        Pattern::Gather(_) => (block, at_root),
+        Pattern::Scatter(_) => (at_root, block),
+        Pattern::AllGather => (block, all),
+        Pattern::AllToAll => (all, all),
     };
     // SAFETY: as above.
     let (from, to): (Source, Target) = unsafe { (bytes(input, given)?, bytes(output, wanted)?) };
@@ -184,7 +184,7 @@ pub unsafe fn exchange(
         return None;
     }
     run(
-        operation,
+        pattern.operation(),
         #[inline(always)]
         || short.exchange(pattern, from, to, block, element),
     )
