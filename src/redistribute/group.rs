@@ -139,7 +139,7 @@ impl<'a> Group<'a> {
         Ok(all.into_inner().expect("a gather asks for its room"))
     }
 
-    /// One block each way for each rank. The rank's own must be empty.
+    /// One block each way for each rank. In a group of one it must be empty.
     pub(super) fn exchange<'b>(
         &self,
         outgoing: impl Iterator<Item = Records<'b>>,

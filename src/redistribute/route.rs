@@ -38,9 +38,16 @@ impl Route {
 
     /// Collective: moves every block, the rank's own included.
     pub fn carry(&self, group: &Group, from: Records, to: Slots) -> Result<()> {
-        let rank = group.rank();
-        let own = to.slice(self.receives.range(rank));
-        group.threads.copy(from.slice(self.sends.range(rank)), own);
+        let own = from.slice(self.sends.range(group.rank()));
+        if group.size() > 1 && group.threads.parts_to_copy(own) == 1 {
+            // The exchange then makes the copy while the other ranks fetch their blocks.
+            let (sent, received) = (self.sends.ranges(), self.receives.ranges());
+            return group.exchange(
+                sent.map(|range| from.slice(range)),
+                received.map(|range| to.slice(range)),
+            );
+        }
+        group.threads.copy(own, to.slice(self.receives.range(group.rank())));
         self.carry_others(group, from, to)
     }
 

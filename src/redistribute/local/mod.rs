@@ -30,6 +30,14 @@ pub trait Order: Sync {
         self.less(record, splitter)
     }
 
+    /// How many of the `sorted` records come before `key`.
+    fn count_before(&self, sorted: Records, key: Record, ties: Ties) -> usize {
+        match ties {
+            Ties::Back => sorted.partition_point(|record| self.less(record, key)),
+            Ties::Front => sorted.partition_point(|record| !self.less(key, record)),
+        }
+    }
+
     /// The caller's comparison, unless the order is built in.
     fn comparison(&self) -> Option<&dyn Compare> {
         None

@@ -4,6 +4,8 @@
 //! sorted by enough further bits to tell nearly all of its keys apart, in two passes; the few
 //! groups that are still out of order are sorted the same way.
 
+use std::ops::AddAssign;
+
 use bytemuck::Pod;
 
 use crate::memory::records::{Records, Slots};
@@ -25,6 +27,7 @@ const PIECE_BITS: u32 = 12;
 const MOST_SPLIT_BITS: u32 = 10;
 /// With 2^5 times as many prefixes as keys, one key in 64 is left out of order.
 const SPARE_BITS: u32 = 5;
+const MOST_PILES: usize = 1 << (MOST_IN_CACHE.ilog2() + SPARE_BITS).div_ceil(2);
 
 /// Sorts `input` into `out`. All three have one length, and `input` may be either of the others.
 pub fn sort<K: Key>(input: Records, out: Slots, spare: Slots) {
@@ -45,7 +48,7 @@ pub fn sort<K: Key>(input: Records, out: Slots, spare: Slots) {
         _ => (input.len().ilog2() + 1 - PIECE_BITS).min(MOST_SPLIT_BITS),
     };
     let digit = span.prefix::<K>(bits);
-    let mut counts = vec![0; 1 << bits];
+    let mut counts = vec![0_usize; 1 << bits];
     input.values().for_each(|key| counts[digit(key)] += 1);
     split::<K>(span, &mut counts, input, out, spare);
 }
@@ -92,15 +95,19 @@ fn sort_in_cache<K: Key>(span: Span, input: Records, out: Slots, spare: Slots) {
     let low = move |key| prefix(key) & ((1 << low_bits) - 1);
     let high = move |key| prefix(key) >> low_bits;
 
-    let mut counts = vec![0; (1 << low_bits) + (1 << (bits - low_bits))];
-    let (lows, highs) = counts.split_at_mut(1 << low_bits);
+    // Small counters keep more of the keys in the cache, and masking spares the bounds checks.
+    let (mut lows, mut highs) = ([0_u16; MOST_PILES], [0_u16; MOST_PILES]);
     for key in input.values() {
-        lows[low(key)] += 1;
-        highs[high(key)] += 1;
+        lows[low(key) % MOST_PILES] += 1;
+        highs[high(key) % MOST_PILES] += 1;
     }
-    if bits < span.bits && highs.iter().any(|&count| count > lows.len()) {
+    let (lows, highs) = (&mut lows[..1 << low_bits], &mut highs[..1 << (bits - low_bits)]);
+    if bits < span.bits
+        && usize::from(highs.iter().fold(0, |most, &count| count.max(most))) > lows.len()
+    {
         // The keys cluster, as floats do by exponent, and the low digit cannot tell them apart.
-        return split::<K>(span, highs, input, out, spare);
+        let mut counts = Vec::from_iter(highs.iter().map(|&count| usize::from(count)));
+        return split::<K>(span, &mut counts, input, out, spare);
     }
     deal(input, spare, lows, low);
     deal(*spare, out, highs, high);
@@ -110,15 +117,22 @@ fn sort_in_cache<K: Key>(span: Span, input: Records, out: Slots, spare: Slots) {
 }
 
 /// Moves keys to the pile of their digit, in order. Turns the piles' counts into their ends.
-fn deal<K: Key>(from: Records, to: Slots, piles: &mut [usize], digit: impl Fn(K) -> usize) {
-    let mut start = 0;
+fn deal<K: Key, Count: Copy + From<u8> + Into<usize> + AddAssign>(
+    from: Records,
+    to: Slots,
+    piles: &mut [Count],
+    digit: impl Fn(K) -> usize,
+) {
+    let (from, to) = (from.typed::<K>(), to.typed::<K>());
+    let mut start = Count::from(0);
     for pile in piles.iter_mut() {
-        start += std::mem::replace(pile, start);
+        let count = std::mem::replace(pile, start);
+        start += count;
     }
     for key in from.values() {
         let next = &mut piles[digit(key)];
-        to.set(*next, key);
-        *next += 1;
+        to.set((*next).into(), key);
+        *next += Count::from(1);
     }
 }
 

@@ -57,9 +57,13 @@ impl Threads<'_> {
         finished.map(|result| result.expect("the lent loop skipped a task")).collect()
     }
 
+    /// Copying a record is far less work than sorting one.
+    pub(in crate::redistribute) fn parts_to_copy(&self, records: Records) -> usize {
+        self.parts_for(records.len() * records.size() / 64)
+    }
+
     pub(in crate::redistribute) fn copy(&self, from: Records, to: Slots) {
-        // Copying a record is far less work than sorting one.
-        let parts = Shares::even(from.len(), self.parts_for(from.len() * from.size() / 64));
+        let parts = Shares::even(from.len(), self.parts_to_copy(from));
         self.for_each(&parts, |_, range| to.slice(range.clone()).copy_from(from.slice(range)));
     }
 
@@ -81,6 +85,9 @@ impl Threads<'_> {
         second: Records,
         out: Slots,
     ) {
+        if self.parts_for(out.len()) == 1 {
+            return order.merge(first, second, out);
+        }
         let mut rest = Pair { first, second, out };
         let mut pieces = Few::new();
         for count in self.split(out.len()).counts() {

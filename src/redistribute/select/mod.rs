@@ -9,7 +9,7 @@ mod unsorted;
 use std::ops::Range;
 
 use super::local::Dice;
-use super::shares::Shares;
+use super::shares::{Few, Shares};
 use super::{Group, Order};
 use crate::error::Result;
 use crate::memory::records::{Buffer, Records};
@@ -47,7 +47,7 @@ pub struct Selection<'a> {
     /// The global positions of this rank's records.
     own: Range<usize>,
     even: Shares,
-    borders: Vec<Border>,
+    borders: Few<Border>,
     dice: Dice,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Selection<'a> {
 
     /// Collective: about `count` labelled records from the windows of each of these borders.
     fn sample(&mut self, records: Records, borders: &[usize], count: usize) -> Result<Buffer> {
-        let mut drawn = Vec::new();
+        let mut drawn = Vec::with_capacity(count);
         for &border in borders {
             let Border { window, global, .. } = &self.borders[border];
             let step = global.len().div_ceil(count);

@@ -4,11 +4,14 @@
 use super::{Border, Label, Selection};
 use crate::error::Result;
 use crate::memory::records::{Record, Records};
-use crate::redistribute::shares::Shares;
+use crate::redistribute::local::Ties;
+use crate::redistribute::shares::{Few, Shares};
 
 /// The samples of a round, over all borders; but each border gets `LEAST_SAMPLES`.
 const SAMPLES: usize = 48;
 const LEAST_SAMPLES: usize = 16;
+/// Sampling all of so few records costs less than one more round.
+const MOST_TO_FINISH: usize = 3 * SAMPLES;
 
 /// Nearly every round at least halves a window, so only a broken order gets this far.
 const MOST_ROUNDS: usize = 256;
@@ -17,7 +20,7 @@ impl Selection<'_> {
     /// Collective: how this rank's `records` divide among the ranks.
     pub fn cut_sorted(mut self, records: Records) -> Result<Shares> {
         for _ in 0..MOST_ROUNDS {
-            if let Some(cuts) = self.borders.iter().map(Border::cut).collect::<Option<Vec<_>>>() {
+            if let Some(cuts) = self.borders.iter().map(Border::cut).collect::<Option<Few<_>>>() {
                 let sends = Shares::of_cuts(cuts, records.len());
                 let built_in = self.order.comparison().is_none();
                 if built_in || *self.group.sum(sends.cuts())? == *self.even.cuts() {
@@ -33,8 +36,11 @@ impl Selection<'_> {
 
     fn bisect_windows(&mut self, records: Records) -> Result<()> {
         let is_open = |&border: &usize| self.borders[border].cut().is_none();
-        let open: Vec<usize> = (0..self.borders.len()).filter(is_open).collect();
-        let samples = self.sample(records, &open, (SAMPLES / open.len()).max(LEAST_SAMPLES))?;
+        let open: Few<usize> = (0..self.borders.len()).filter(is_open).collect();
+        let left: usize = open.iter().map(|&border| self.borders[border].global.len()).sum();
+        let count =
+            if left <= MOST_TO_FINISH { left } else { (SAMPLES / open.len()).max(LEAST_SAMPLES) };
+        let samples = self.sample(records, &open, count)?;
         let samples = samples.records().iter();
         let local: Vec<usize> = samples.clone().map(|sample| self.place(sample, records)).collect();
         let global = self.group.sum(&local)?;
@@ -55,10 +61,9 @@ impl Selection<'_> {
         let (start, records) = (window.start, records.slice(window));
         if self.own.contains(&position) {
             position - self.own.start
-        } else if position < self.own.start {
-            start + records.partition_point(|record| self.order.less(record, sample))
         } else {
-            start + records.partition_point(|record| !self.order.less(sample, record))
+            let ties = if position < self.own.start { Ties::Back } else { Ties::Front };
+            start + self.order.count_before(records, sample, ties)
         }
     }
 }
