@@ -28,6 +28,13 @@ file(RELATIVE_PATH pc_includedir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL
 if(FERRY_MPI)
   string(JOIN " " pc_mpi_cflags ${ferry_mpi_cflags} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
   string(JOIN " " pc_mpi_libs ${MPI_C_LINK_FLAGS} ${ferry_mpi_libs})
+  # Not every mpicc tells the loader where its libraries are.
+  foreach(library IN LISTS MPI_C_LIBRARIES)
+    cmake_path(GET library PARENT_PATH folder)
+    if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      string(APPEND pc_mpi_libs " -Wl,-rpath,${folder}")
+    endif()
+  endforeach()
 endif()
 list(JOIN ferry_system_libraries " -l" pc_system_libs)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/ferry.pc.in" package/ferry.pc @ONLY)
