@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Bytes, Source, Target};
+use super::{Bytes, SmallScratch, Source, Target};
 
 /// Where the bytes of a message lie. It can describe another process's memory too.
 #[derive(Clone, Copy, Debug)]
@@ -132,17 +132,54 @@ impl TargetGrid<'_> {
     }
 }
 
-#[inline(never)]
-fn gather(span: Source, layout: Layout, offset: usize, mut packed: Target) {
-    for run in layout.runs(offset..offset + packed.len()) {
-        packed.split_off(run.len()).copy_from(span.slice(run));
-    }
+/// Packed bytes mostly lie in another core's cache, from and to which one long copy is about twice
+/// as fast as many short ones. So short runs pass through a buffer of this size.
+const BOUNCE: usize = 8 << 10;
+const SHORTEST_LONG_COPY: usize = 2200;
+
+fn bounces(layout: Layout, len: usize) -> bool {
+    layout.run < SHORTEST_LONG_COPY && len >= SHORTEST_LONG_COPY
 }
 
 #[inline(never)]
-fn scatter(span: Target, layout: Layout, offset: usize, mut packed: Source) {
-    for run in layout.runs(offset..offset + packed.len()) {
-        span.slice(run.clone()).copy_from(packed.split_off(run.len()));
+fn gather(span: Source, layout: Layout, offset: usize, packed: Target) {
+    let pack = |offset: usize, mut packed: Target| {
+        for run in layout.runs(offset..offset + packed.len()) {
+            packed.split_off(run.len()).copy_from(span.slice(run));
+        }
+    };
+    if !bounces(layout, packed.len()) {
+        return pack(offset, packed);
+    }
+    in_pieces(packed.len(), |piece, near| {
+        pack(offset + piece.start, near);
+        packed.slice(piece).copy_from(near.as_source());
+    });
+}
+
+#[inline(never)]
+fn scatter(span: Target, layout: Layout, offset: usize, packed: Source) {
+    let unpack = |offset: usize, mut packed: Source| {
+        for run in layout.runs(offset..offset + packed.len()) {
+            span.slice(run.clone()).copy_from(packed.split_off(run.len()));
+        }
+    };
+    if !bounces(layout, packed.len()) {
+        return unpack(offset, packed);
+    }
+    in_pieces(packed.len(), |piece, near| {
+        near.copy_from(packed.slice(piece.clone()));
+        unpack(offset + piece.start, near.as_source());
+    });
+}
+
+/// Calls `copy` for each piece of `len` bytes, with a buffer of its size.
+#[inline(always)]
+fn in_pieces(len: usize, copy: impl Fn(Range<usize>, Target)) {
+    let mut buffer = SmallScratch::<BOUNCE>::default();
+    for start in (0..len).step_by(BOUNCE) {
+        let piece = start..len.min(start + BOUNCE);
+        copy(piece.clone(), buffer.resize(piece.len()).expect("it needs no allocation"));
     }
 }
 
