@@ -221,9 +221,24 @@ pub fn scatter_requested<'a>(
     count: i64,
     element: Element,
     root: Root,
-    shares: impl FnOnce(usize) -> Result<Source<'a>>,
-    own: impl FnOnce(usize) -> Result<Target<'a>>,
+    shares: impl Fn(usize) -> Result<Source<'a>>,
+    own: impl Fn(usize) -> Result<Target<'a>>,
 ) -> Result<()> {
+    if let Some(lane) = comm.collective_lane() {
+        let (shares, own) = (|total| shares(total).ok(), |count| own(count).ok());
+        if lane::try_scatter_requested(
+            comm,
+            lane,
+            element,
+            root,
+            count.try_into().ok(),
+            shares,
+            own,
+        )? {
+            return Ok(());
+        }
+    }
+    // Here all ranks learn all counts, and so name a bad one alike.
     comm.check_intra("a scatter of requested counts")?;
     let mut counts = SmallVec::<[i64; 4]>::from_elem(0, comm.size());
     let own_count = [count];

@@ -109,7 +109,8 @@ impl Staging {
             )
         };
         let spacing = typing.gapped.map_or(typing.element, |gapped| Element::opaque(gapped.extent));
-        let (mut blocks, mut next) = (Blocks::with_capacity(peers), 0usize);
+        let (mut blocks, mut next) = (Blocks::new(), 0usize);
+        blocks.reserve(peers);
         for (peer, &count) in counts.iter().enumerate() {
             let count = usize::try_from(count)
                 .map_err(|_| error!(Argument, "the count for rank {peer} is negative: {count}"))?;
@@ -137,7 +138,8 @@ impl Staging {
     ) -> Result<Blocks<'_, WRITABLE>> {
         // SAFETY: see above.
         let parts = unsafe { cast::array(parts, count, "the array of parts") }?;
-        let mut blocks = Blocks::with_capacity(count);
+        let mut blocks = Blocks::new();
+        blocks.reserve(count);
         for part in parts {
             // SAFETY: see above.
             blocks.push(unsafe {
@@ -156,7 +158,8 @@ impl Staging {
         typing: &Typing,
     ) -> Result<Targets<'_>> {
         let element = typing.element;
-        let mut parts = SmallVec::<[ferry_part; 32]>::with_capacity(sizes.len());
+        let mut parts = SmallVec::<[ferry_part; 32]>::new();
+        parts.reserve(sizes.len());
         for (index, &size) in sizes.iter().enumerate() {
             let count = element.count_in(size);
             if count * element.size != size {
@@ -169,7 +172,8 @@ impl Staging {
         }
         // SAFETY: see above.
         unsafe { sink.ask(&mut parts) }?;
-        let mut rooms = Targets::with_capacity(sizes.len());
+        let mut rooms = Targets::new();
+        rooms.reserve(sizes.len());
         for (part, &size) in parts.iter().zip(sizes) {
             // SAFETY: see above.
             rooms

@@ -16,13 +16,14 @@ pub enum Call {
     AllGather,
     AllToAll,
     Sparse,
+    ScatterRequested,
     Reduce,
     AllReduce,
     Scan,
     ExclusiveScan,
 }
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "a barrier",
     "a broadcast",
     "a broadcast",
@@ -31,6 +32,7 @@ const NAMES: [&str; 12] = [
     "an all-gather",
     "an all-to-all",
     "a sparse exchange",
+    "a scatter of requested counts",
     "a reduce",
     "an all-reduce",
     "a scan",
