@@ -40,7 +40,8 @@ class Arguments : public testing::Test {
     const ferry_parts_sink sink{[](auto...) { return false; }, nullptr};
     EXPECT_TRUE(refused(ferry_gather_any(comm_, in, count, &sink, type, root), phrase));
     EXPECT_TRUE(refused(ferry_all_gather_any(comm_, in, count, &sink, type), phrase));
-    EXPECT_TRUE(refused(ferry_scatter_requested(comm_, out, count, type, root), phrase));
+    // This one checks its arguments together with the other ranks, so all need the same root.
+    EXPECT_TRUE(refused(ferry_scatter_requested(comm_, out, count, type, 0), phrase));
     expect_framed_refuse({out, type, FERRY_SEQUENCE, count, 1, 0}, phrase);
     const ferry_part part{out, count};
     EXPECT_TRUE(refused(ferry_send_list(comm_, &part, 1, type, comm_.next()), phrase));
