@@ -146,6 +146,14 @@ TEST_F(Arguments, OffsetsThatDecreaseOrAreNegative) {
   expect_varying_refuse(all(2).data(), all(-1).data());
 }
 
+TEST_F(Arguments, OneNegativeRequestIsNamedOnEveryRank) {
+  for (int culprit = 0; culprit < comm_.size(); ++culprit) {
+    const std::int64_t count = comm_.rank() == culprit ? -7 : 1;
+    EXPECT_TRUE(refused(ferry_scatter_requested(comm_, out(), count, kInt64, 0),
+                        rank_name(culprit) + " asks for a negative count"));
+  }
+}
+
 TEST_F(Arguments, CountsThatDoNotAddUp) { expect_varying_refuse(all(3).data(), nullptr); }
 
 TEST_F(Arguments, BuffersThatOverlap) {
