@@ -35,23 +35,18 @@ fn accept(comm: &Comm, pattern: Pattern, outgoing: &[Source], rooms: &[Target]) 
 }
 
 /// The general form. `Pattern` says which blocks a rank has.
-pub fn exchange(
+pub fn exchange<'a>(
     comm: &Comm,
     pattern: Pattern,
     outgoing: &[Source],
-    incoming: Incoming,
+    incoming: Incoming<'_, 'a>,
     element: Element,
 ) -> Result<()> {
     match incoming {
         Incoming::Unknown(place) => {
-            let mut checked = |sizes: &[usize]| {
-                let mut rooms = place(sizes);
-                if let Ok(Err(error)) =
-                    rooms.as_ref().map(|rooms| accept(comm, pattern, outgoing, rooms))
-                {
-                    rooms = Err(error);
-                }
-                rooms
+            let mut checked = |sizes: &[usize], rooms: &mut Targets<'a>| {
+                place(sizes, rooms)?;
+                accept(comm, pattern, outgoing, rooms)
             };
             route(comm, pattern, outgoing, Incoming::Unknown(&mut checked), element)
         }
@@ -86,7 +81,8 @@ fn route(
             )
         }
         (None, Incoming::Unknown(place)) if comm.is_alone() => {
-            place(&[outgoing[0].len()]).map(|rooms| rooms[0].copy_from(outgoing[0]))
+            let mut rooms = Targets::new();
+            place(&[outgoing[0].len()], &mut rooms).map(|()| rooms[0].copy_from(outgoing[0]))
         }
         (None, Incoming::Claimed(blocks) | Incoming::Agreed { blocks, .. }) if comm.is_alone() => {
             blocks[0].copy_from(outgoing[0]);

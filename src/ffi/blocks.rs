@@ -139,8 +139,8 @@ unsafe fn unknown(
         let sink = (!pattern.sources(comm).is_empty())
             .then(|| cast::reference(sink, "the sink"))
             .transpose()?;
-        let mut place = |sizes: &[usize]| {
-            staging.place_parts(sink.expect("this rank receives"), sizes, &typing)
+        let mut place = |sizes: &[usize], rooms: &mut _| {
+            staging.place_parts(sink.expect("this rank receives"), sizes, &typing, rooms)
         };
         collective::exchange(
             comm,

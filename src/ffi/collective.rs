@@ -109,9 +109,12 @@ pub unsafe extern "C-unwind" fn ferry_broadcast_list(
                     return collective::broadcast_list(comm, &parts, typing.element, root);
                 }
                 let sink = cast::reference(sink, "the sink")?;
-                collective::receive_broadcast_list(comm, typing.element, root, &mut |sizes| {
-                    staging.place_parts(sink, sizes, &typing)
-                })
+                collective::receive_broadcast_list(
+                    comm,
+                    typing.element,
+                    root,
+                    &mut |sizes, rooms| staging.place_parts(sink, sizes, &typing, rooms),
+                )
             })
         })
     }

@@ -303,8 +303,8 @@ pub unsafe extern "C-unwind" fn ferry_receive_list(
         call(Operation::Receive, comm, |comm| {
             staged(|staging| {
                 let (typing, sink) = (r#type.typing()?, cast::reference(sink, "the sink")?);
-                list::receive(comm, comm.peer(from)?, typing.element, &mut |sizes| {
-                    staging.place_parts(sink, sizes, &typing)
+                list::receive(comm, comm.peer(from)?, typing.element, &mut |sizes, rooms| {
+                    staging.place_parts(sink, sizes, &typing, rooms)
                 })
             })
         })

@@ -151,12 +151,13 @@ impl Staging {
 
     /// Asks a sink for parts of these sizes in bytes.
     #[inline(always)]
-    pub unsafe fn place_parts(
-        &self,
+    pub unsafe fn place_parts<'s>(
+        &'s self,
         sink: &ferry_parts_sink,
         sizes: &[usize],
         typing: &Typing,
-    ) -> Result<Targets<'_>> {
+        rooms: &mut Targets<'s>,
+    ) -> Result<()> {
         let element = typing.element;
         let mut parts = SmallVec::<[ferry_part; 32]>::new();
         parts.reserve(sizes.len());
@@ -172,14 +173,14 @@ impl Staging {
         }
         // SAFETY: see above.
         unsafe { sink.ask(&mut parts) }?;
-        let mut rooms = Targets::new();
+
         rooms.reserve(sizes.len());
         for (part, &size) in parts.iter().zip(sizes) {
             // SAFETY: see above.
             rooms
                 .push(unsafe { self.buffer(part.data, element.count_in(size), typing, "a part") }?);
         }
-        Ok(rooms)
+        Ok(())
     }
 
     #[inline(always)]

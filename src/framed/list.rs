@@ -25,8 +25,8 @@ const ELEMENTS_FOLLOW: usize = 1 << (usize::BITS - 1);
 pub type First = SmallScratch<SHORT>;
 type Sizes = SmallVec<[usize; 64]>;
 pub type Targets<'a> = SmallVec<[Target<'a>; 8]>;
-/// Gives the room for parts of these sizes in bytes.
-pub type Place<'p, 'a> = &'p mut dyn FnMut(&[usize]) -> Result<Targets<'a>>;
+/// Fills an empty list with the room for parts of these sizes in bytes. Returning it would copy it.
+pub type Place<'p, 'a> = &'p mut dyn FnMut(&[usize], &mut Targets<'a>) -> Result<()>;
 
 /// The parts of each batch that is not empty, and its size. Both sides derive them from the sizes.
 fn batches(sizes: impl Iterator<Item = usize>) -> impl Iterator<Item = (Range<usize>, usize)> {
@@ -84,7 +84,7 @@ pub fn write(
 #[inline]
 pub fn read<'a>(
     mut first: Source,
-    place: impl FnOnce(&[usize]) -> Result<Targets<'a>>,
+    place: impl FnOnce(&[usize], &mut Targets<'a>) -> Result<()>,
     next: impl FnMut(Target) -> Result<()>,
 ) -> Result<()> {
     let (mut sizes, mut has_elements) = (Sizes::new(), false);
@@ -93,11 +93,12 @@ pub fn read<'a>(
         has_elements = length & ELEMENTS_FOLLOW != 0;
         sizes.push(length & !ELEMENTS_FOLLOW);
     }
-    match &place(&sizes) {
-        Err(refusal) => return Err(refusal.clone()),
-        Ok(parts) if has_elements => unpack(first, parts),
-        Ok(parts) => read_batches(parts, next)?,
+    let mut parts = Targets::new();
+    place(&sizes, &mut parts)?;
+    if !has_elements {
+        return read_batches(&parts, next);
     }
+    unpack(first, &parts);
     Ok(())
 }
 
@@ -155,7 +156,7 @@ pub fn receive(comm: &Comm, from: usize, element: Element, place: Place) -> Resu
         Ok(First::resize(room, frame.bytes())?.into())
     })?;
     let Unplaced { frame, first, .. } = &mut Unplaced { comm, from, frame, first: &mut first };
-    let place = |sizes: &[usize]| place(sizes).inspect(|_| *frame = None);
+    let place = |sizes: &[usize], rooms: &mut _| place(sizes, rooms).map(|()| *frame = None);
     read(first.target().as_source(), place, |room| {
         super::receive(comm, from, Expected::any(Shape::Sequence, element), |frame| {
             if frame.bytes() != room.len() {

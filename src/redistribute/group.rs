@@ -131,10 +131,11 @@ impl<'a> Group<'a> {
             return Buffer::new(own.len(), own.size()).inspect(|all| all.slots().copy_from(own));
         };
         let all = OnceCell::new();
-        collective::all_gather_any(comm, own.source(), Element::BYTE, &mut |sizes| {
+        collective::all_gather_any(comm, own.source(), Element::BYTE, &mut |sizes, rooms| {
             let buffer = Buffer::new(sizes.iter().sum::<usize>() / own.size(), own.size())?;
             let mut rest = all.get_or_init(|| buffer).slots().target();
-            Ok(sizes.iter().map(|&size| rest.split_off(size)).collect())
+            rooms.extend(sizes.iter().map(|&size| rest.split_off(size)));
+            Ok(())
         })?;
         Ok(all.into_inner().expect("a gather asks for its room"))
     }

@@ -21,11 +21,12 @@ pub fn maximum(job: &Comm, own: u64) -> Result<u64> {
 pub fn bytes_to_first(job: &Comm, own: &[u8]) -> Result<Vec<u8>> {
     let mut all = Vec::new();
     let mut unplaced = Some(&mut all);
-    let mut place = |sizes: &[usize]| {
+    let mut place = |sizes: &[usize], rooms: &mut _| {
         let all = unplaced.take().expect("blocks are placed once");
         all.resize(sizes.iter().sum(), 0u8);
         let mut rest = Target::of(all);
-        Ok(Targets::from_iter(sizes.iter().map(|&size| rest.split_off(size))))
+        *rooms = Targets::from_iter(sizes.iter().map(|&size| rest.split_off(size)));
+        Ok(())
     };
     let (gather, incoming) = (Pattern::Gather(job.root(0)?), Incoming::Unknown(&mut place));
     collective::exchange(job, gather, &[Source::of(own)], incoming, Element::BYTE)?;

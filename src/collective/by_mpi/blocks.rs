@@ -67,6 +67,10 @@ pub(in crate::collective) fn exchange(
         Incoming::Unknown(place) => {
             let other_call =
                 || error!(Mismatch, "ranks disagree on {}: only some give counts", pattern.name());
+            let place = |sizes: &[usize]| {
+                let mut rooms = Targets::new();
+                place(sizes, &mut rooms).map(|()| rooms)
+            };
             let rest = openings::exchange(comm, pattern, outgoing, 0, place, other_call)?;
             let Some((rooms, large)) = rest else { return Ok(()) };
             placed = rooms;

@@ -178,10 +178,9 @@ pub(in crate::collective) fn exchange_unknown(
             for from in exchange.sources.clone() {
                 sizes.push(exchange.size_from(from)?.unwrap_or(0));
             }
-            match &place(&sizes) {
-                Ok(rooms) => exchange.receive(|index| rooms[index]),
-                Err(refusal) => Err(refusal.clone()),
-            }
+            let mut rooms = Targets::new();
+            place(&sizes, &mut rooms)?;
+            exchange.receive(|index| rooms[index])
         },
     )
 }
