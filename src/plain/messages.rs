@@ -1,5 +1,7 @@
 //! Sends, receives and probes. All are local calls in MPI's sense: no other rank need use Ferry.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::{Address, Entry, Registry, checks};
 use crate::comm::Comm;
 use crate::error::Result;
@@ -171,6 +173,30 @@ pub fn count(status: &MPI_Status, unit: Unit) -> Result<usize> {
     Ok(count)
 }
 
+/// Open MPI's probe reports garbage if another thread takes the message at that moment, so the
+/// threads in `receive_any` take turns.
+fn probe_alone(envelope: Envelope, take: Option<&mut Matched>) -> Result<Option<MPI_Status>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    envelope.probe(false, take)
+}
+
+/// Waits for a message, and leaves it in place.
+#[inline(always)]
+fn next_message(comm: &Comm, from: Address) -> Result<MPI_Status> {
+    if !mpi::is_multithreaded() {
+        return Ok(probe(comm, from, true, None)?.expect("a blocking probe finds a message"));
+    }
+    let envelope = checks::source(comm, from)?;
+    let poll = || loop {
+        match probe_alone(envelope, None)? {
+            Some(seen) => return Ok(seen),
+            None => std::thread::yield_now(),
+        }
+    };
+    wait::in_mpi(move || format!("a probe for a message from {from}"), poll)
+}
+
 /// Asks `place` for room for the sender and count of the next message. The message is taken only
 /// after that, so it stays where it is if `place` fails.
 #[inline(always)]
@@ -181,7 +207,7 @@ pub fn receive_any<'a>(
     mut place: impl FnMut(i32, usize) -> Result<Incoming<'a>>,
 ) -> Result<MPI_Status> {
     loop {
-        let seen = probe(comm, from, true, None)?.expect("a blocking probe finds a message");
+        let seen = next_message(comm, from)?;
         let wanted = count(&seen, unit)?;
         let mut room = place(seen.MPI_SOURCE, wanted)?;
         let sender = Envelope { comm: comm.caller(), peer: seen.MPI_SOURCE, tag: seen.MPI_TAG };
@@ -193,7 +219,7 @@ pub fn receive_any<'a>(
         }
         // Another thread may have taken that message since the probe.
         let mut message = Matched::null();
-        if let Some(taken) = sender.probe(false, Some(&mut message))? {
+        if let Some(taken) = probe_alone(sender, Some(&mut message))? {
             let found = count(&taken, unit)?;
             if found != wanted {
                 room = place(sender.peer, found)?;
