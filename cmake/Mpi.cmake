@@ -16,6 +16,11 @@ if(NOT MPI_C_FOUND)
     "for one process without MPI.")
 endif()
 
+# FindMPI turns a bare name into a path only the first time, and the installed package needs one.
+if(MPI_C_COMPILER AND NOT IS_ABSOLUTE "${MPI_C_COMPILER}")
+  get_filename_component(MPI_C_COMPILER "${MPI_C_COMPILER}" PROGRAM)
+endif()
+
 include("${CMAKE_CURRENT_LIST_DIR}/FerryMpiFamily.cmake")
 ferry_identify_mpi(C FERRY_BUILT_MPI)
 set(FERRY_HAS_MPI ON)
