@@ -1,10 +1,10 @@
 //! Partitions, sorts and scatters.
 
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 
 use super::lent::{self, Loop, ferry_order, ferry_threads};
-use super::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
+use super::types::{ferry_sink, ferry_type, ferry_view};
 use super::{cast, ferry_comm, ferry_status, guard};
 use crate::element::Element;
 use crate::error::Result;
@@ -312,9 +312,7 @@ unsafe fn room<'a>(
     element: Element,
     input: Records,
 ) -> Result<Slots<'a>> {
-    let (r#type, rows) = (ferry_type::of(element), count as i64);
-    let mut view =
-        ferry_view { data: null_mut(), r#type, shape: FERRY_SEQUENCE, rows, cols: 1, stride: rows };
+    let mut view = ferry_view::unplaced_sequence(ferry_type::of(element), count as i64);
     // SAFETY: see above.
     let target: Target = unsafe {
         sink.ask(rank, &mut view)?;

@@ -282,6 +282,19 @@ impl ferry_view {
             stride: rows,
         }
     }
+
+    /// What a sink is asked to find room for.
+    #[inline(always)]
+    pub(crate) fn unplaced_sequence(r#type: ferry_type, rows: i64) -> Self {
+        Self {
+            data: std::ptr::null_mut(),
+            r#type,
+            shape: FERRY_SEQUENCE,
+            rows,
+            cols: 1,
+            stride: rows,
+        }
+    }
 }
 
 impl ferry_sink {

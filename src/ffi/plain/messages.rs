@@ -7,7 +7,7 @@ use super::shortcut;
 use crate::comm::Comm;
 use crate::error::Result;
 use crate::ffi::shortcut::apart;
-use crate::ffi::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
+use crate::ffi::types::{ferry_sink, ferry_type, ferry_view};
 use crate::ffi::{call, cast, ferry_comm, ferry_status, guard};
 use crate::mpi::plain::{Handle, Items, Matched, Short};
 use crate::mpi::sys::{MPI_Message, MPI_Request, MPI_Status};
@@ -93,15 +93,7 @@ pub unsafe extern "C-unwind" fn ferry_plain_receive_any(
                 call(Operation::PlainReceive, comm, |comm| {
                     let (sink, unit) = (cast::reference(sink, "the sink")?, convert::unit(r#type)?);
                     let place = |source: i32, count: usize| {
-                        let (data, rows) = (std::ptr::null_mut(), count as i64);
-                        let mut view = ferry_view {
-                            data,
-                            r#type,
-                            shape: FERRY_SEQUENCE,
-                            rows,
-                            cols: 1,
-                            stride: rows,
-                        };
+                        let mut view = ferry_view::unplaced_sequence(r#type, count as i64);
                         sink.ask(source as usize, &mut view)?;
                         Items::from_raw(view.data, count, unit)
                     };

@@ -5,7 +5,7 @@
 use std::ffi::{c_int, c_void};
 
 use crate::element::{Element, Kind};
-use crate::ffi::types::{FERRY_SEQUENCE, ferry_sink, ferry_type, ferry_view};
+use crate::ffi::types::{ferry_sink, ferry_type, ferry_view};
 use crate::ffi::{ferry_comm, ferry_status, guard};
 use crate::mpi::plain::{Envelope, Handle, Short};
 use crate::mpi::{self, sys};
@@ -37,6 +37,21 @@ unsafe fn short(
     is_usual.then_some(Short { envelope: Envelope { comm: comm.caller(), peer, tag }, datatype })
 }
 
+/// `short`, for a buffer that is there and whose count needs no further check.
+#[inline(always)]
+unsafe fn short_with_buffer(
+    comm: *const ferry_comm,
+    data: *const c_void,
+    count: i64,
+    datatype: ferry_type,
+    peer: c_int,
+    tag: c_int,
+) -> Option<Short> {
+    // SAFETY: the entry point's contract.
+    unsafe { short(comm, datatype, peer, tag) }
+        .filter(|_| !data.is_null() && COUNTS.contains(&count))
+}
+
 #[inline(always)]
 pub unsafe fn send(
     comm: *const ferry_comm,
@@ -48,8 +63,7 @@ pub unsafe fn send(
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
     unsafe {
-        let short = short(comm, datatype, to, tag)
-            .filter(|_| !data.is_null() && COUNTS.contains(&count))?;
+        let short = short_with_buffer(comm, data, count, datatype, to, tag)?;
         Some(guard(|| short.send(data, count as c_int)))
     }
 }
@@ -65,8 +79,7 @@ pub unsafe fn receive(
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
     unsafe {
-        let short = short(comm, datatype, from, tag)
-            .filter(|_| !room.is_null() && COUNTS.contains(&count))?;
+        let short = short_with_buffer(comm, room, count, datatype, from, tag)?;
         Some(guard(|| short.receive(room, count as c_int)))
     }
 }
@@ -86,9 +99,8 @@ pub unsafe fn start(
 ) -> Option<ferry_status> {
     // SAFETY: the entry point's contract.
     unsafe {
-        let short = short(comm, datatype, peer, tag).filter(|_| {
-            !data.is_null() && COUNTS.contains(&count) && crate::plain::is_unobserved(&(*comm).0)
-        })?;
+        let short = short_with_buffer(comm, data, count, datatype, peer, tag)
+            .filter(|_| crate::plain::is_unobserved(&(*comm).0))?;
         Some(guard(
             #[inline(always)]
             || {
@@ -120,14 +132,7 @@ pub unsafe fn receive_any(
             if declined {
                 return Ok(());
             }
-            let mut view = ferry_view {
-                data: std::ptr::null_mut(),
-                r#type,
-                shape: FERRY_SEQUENCE,
-                rows,
-                cols: 1,
-                stride: rows,
-            };
+            let mut view = ferry_view::unplaced_sequence(r#type, rows);
             sink.ask(from as usize, &mut view)?;
             if view.data.is_null() {
                 bail!(Argument, "the buffer for {rows} elements is null");

@@ -33,25 +33,33 @@ impl Reduction {
     #[inline(always)]
     pub fn new(unit: Unit, count: usize, reducer: Reducer) -> Result<Self> {
         if let (&Reducer::Builtin(op), Some(element)) = (&reducer, unit.element())
-            && count <= settings::get().int_limit
-            && let Some(operator) = Operator::builtin(element, op)?
+            && let Some(reduction) = Self::predefined(element, count, op)?
         {
-            return Ok(Self { count: count as c_int, operator, combiner: None });
+            return Ok(reduction);
         }
         Self::of_any_kind(unit, count, reducer)
     }
 
+    /// `None` unless MPI can take the elements and their count as they are.
+    #[inline(always)]
+    fn predefined(element: Element, count: usize, op: Op) -> Result<Option<Self>> {
+        if count > settings::get().int_limit {
+            return Ok(None);
+        }
+        let operator = Operator::builtin(element, op)?;
+        Ok(operator.map(|operator| Self { count: count as c_int, operator, combiner: None }))
+    }
+
     #[inline(never)]
     fn of_any_kind(unit: Unit, count: usize, reducer: Reducer) -> Result<Self> {
-        let fits = count <= settings::get().int_limit;
         match reducer {
             Reducer::Builtin(op) => {
                 let element = dense(unit)?;
                 let Some(kernel) = Kernel::find(element, op) else {
                     bail!(Argument, "there is no {op} of a {element}");
                 };
-                if fits && let Some(operator) = Operator::builtin(element, op)? {
-                    return Ok(Self { count: count as c_int, operator, combiner: None });
+                if let Some(reduction) = Self::predefined(element, count, op)? {
+                    return Ok(reduction);
                 }
                 let apply =
                     move |left: Source, right: Target| kernel.apply(left, right.as_source(), right);
